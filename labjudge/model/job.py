@@ -1,0 +1,119 @@
+"""The unit of work, and the interface of whatever does it.
+
+Jobs and events are plain data that name files by hash, so they mean the same on any machine.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Protocol
+
+from labjudge.model.limits import Limits
+from labjudge.model.problem import Comparison, StopRule
+from labjudge.model.result import Outcome
+from labjudge.model.stored import Blob, StoredFile
+from labjudge.model.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A submission once its language and entry point are settled."""
+
+    language: str
+    files: tuple[StoredFile, ...]
+    entry: str
+    sources: tuple[str, ...]
+    """Those to compile: a source that another one includes is not among them."""
+    used: tuple[str, ...]
+    """The entry, and the sources that it imports or includes, however indirectly."""
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    answer: Blob
+    comparison: Comparison
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One case, as a worker needs it."""
+
+    case: str
+    input: Blob
+    limits: Limits
+    check: Check | None
+    """None asks for the output itself in place of a judgement of it."""
+    args: tuple[str, ...] = ()
+    files: tuple[StoredFile, ...] = ()
+
+
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    LIVE = 0
+    NORMAL = 1
+    REJUDGE = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: str
+    program: Program
+    tasks: tuple[Task, ...]
+    """Run in order. With none, the job only builds."""
+    stop_rule: StopRule = StopRule.NEVER
+    priority: Priority = Priority.NORMAL
+    owner: str = ""
+    """Owners of equal priority take turns, so one owner's flood delays nobody else."""
+    reuse_runs: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Built:
+    job_id: str
+    failure: Verdict | None
+    """CE or JE. After a failure no case is run."""
+    message: str
+    sandbox: str
+    toolchain: str
+    worker: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaseDone:
+    job_id: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """The last event of every job, also of one that failed or was cancelled."""
+
+    job_id: str
+
+
+Event = Built | CaseDone | Finished
+Report = Callable[[Event], None]
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerStatus:
+    name: str
+    job_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ExecutorStatus:
+    workers: tuple[WorkerStatus, ...]
+    queued_job_ids: tuple[str, ...]
+
+
+class Executor(Protocol):
+    def submit(self, job: Job, report: Report) -> None:
+        """Queue the job. `report` gets its events in order, from any thread."""
+
+    def cancel(self, job_id: str) -> None:
+        """Stop the job soon, whether it waits or runs. An ended job is left alone."""
+
+    def status(self) -> ExecutorStatus: ...

@@ -1,0 +1,35 @@
+"""What a run may use, and what it did use."""
+
+from dataclasses import dataclass
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    cpu_seconds: float = 1.0
+    memory_bytes: int = 256 * MIB
+    output_bytes: int = 16 * MIB
+    processes: int = 1
+    """At 1 the program may start threads only. Above, it counts processes and threads."""
+
+    @property
+    def wall_seconds(self) -> float:
+        """The backstop for programs that sleep. Time spent waiting for a core is not counted."""
+        return 2 * self.cpu_seconds + 1
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    memory_bytes: int = 0
+
+
+def size_in_words(size_bytes: int) -> str:
+    for unit_bytes, unit in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
+        if size_bytes >= unit_bytes:
+            return f"{round(size_bytes / unit_bytes, 1):g} {unit}"
+    return f"{size_bytes} bytes"

@@ -1,0 +1,105 @@
+"""A problem as every reader yields it: a tree of groups whose leaves are cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.model.limits import Limits
+from labjudge.model.submission import File
+
+
+class CompareMode(StrEnum):
+    LINES = "lines"
+    TOKENS = "tokens"
+    EXACT = "exact"
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    mode: CompareMode = CompareMode.LINES
+    tolerance: float | None = None
+    """Absolute or relative, whichever is kinder, on tokens that are numbers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str
+    """Unique in its problem, such as `secret/10`."""
+    input: Path
+    answer: Path
+    """Where the answer belongs. Only `regen` loads problems in which it may be missing."""
+    points: Fraction = Fraction(0)
+    is_sample: bool = False
+    limits: Limits = field(default_factory=Limits)
+    comparison: Comparison = field(default_factory=Comparison)
+    args: tuple[str, ...] = ()
+    files: tuple[File, ...] = ()
+    is_text: bool = True
+    """Input and answer are read without a byte order mark and with LF line ends."""
+
+
+class ScoreRule(StrEnum):
+    """How a group combines its children's scores. A child that was skipped scores 0."""
+
+    SUM = "sum"
+    MIN = "min"
+    MAX = "max"
+    MEAN = "mean"
+
+
+class VerdictRule(StrEnum):
+    FIRST_FAILURE = "first_failure"
+    WORST_FAILURE = "worst_failure"
+    ANY_ACCEPTED = "any_accepted"
+    """AC if any child is, else the first failure."""
+
+
+class StopRule(StrEnum):
+    NEVER = "never"
+    FIRST_FAILURE = "first_failure"
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    children: tuple["Case | Group", ...]
+    max_score: Fraction | None
+    score_rule: ScoreRule = ScoreRule.SUM
+    verdict_rule: VerdictRule = VerdictRule.FIRST_FAILURE
+    stop_rule: StopRule = StopRule.NEVER
+    needs: tuple[str, ...] = ()
+    """Earlier groups that must be accepted, or this one is skipped."""
+
+    def cases(self) -> Iterator[Case]:
+        for child in self.children:
+            if isinstance(child, Case):
+                yield child
+            else:
+                yield from child.cases()
+
+
+@dataclass(frozen=True, slots=True)
+class BuildRules:
+    """What a problem asks of the programs that solve it."""
+
+    languages: tuple[str, ...] | None = None
+    """None allows all."""
+    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    entry: str | None = None
+    include: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    id: str
+    """The short name that hand-ins and gradebook columns go by."""
+    title: str
+    directory: Path
+    root: Group
+    build_rules: BuildRules = field(default_factory=BuildRules)
+
+    @property
+    def case_count(self) -> int:
+        return sum(1 for _ in self.root.cases())

@@ -1,0 +1,60 @@
+"""What judging found: outcomes from workers, and results once they are scored."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from labjudge.model.limits import Usage
+from labjudge.model.stored import Blob
+from labjudge.model.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One case, run and checked. All of its text is bounded and safe to print."""
+
+    case: str
+    verdict: Verdict
+    message: str = ""
+    """For staff. It may quote hidden data."""
+    feedback: str = ""
+    """Safe for the student, even on a hidden case."""
+    usage: Usage = field(default_factory=Usage)
+    cached: bool = False
+    credit: Fraction = Fraction(1)
+    """The share of the case's points that an AC earns."""
+    output_preview: str = ""
+    stderr_preview: str = ""
+    output: Blob | None = None
+    """Set where the task asked for the output itself and the run ended well."""
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    outcome: Outcome
+    score: Fraction | None
+    is_sample: bool
+
+
+@dataclass(frozen=True, slots=True)
+class GroupResult:
+    name: str
+    verdict: Verdict
+    """For a group that was skipped, the verdict that caused the skip."""
+    score: Fraction | None
+    max_score: Fraction | None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    verdict: Verdict
+    score: Fraction | None
+    """None where a JE leaves the mark open."""
+    max_score: Fraction | None
+    message: str = ""
+    """Why there was no program to run, after a CE or a JE."""
+    groups: tuple[GroupResult, ...] = ()
+    cases: tuple[CaseResult, ...] = ()
+    skipped: tuple[str, ...] = ()
+    language: str = ""
+    toolchain: str = ""
+    sandbox: str = ""

@@ -1,0 +1,18 @@
+"""Files as somebody handed them in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    """A relative path with forward slashes."""
+    content: Path | bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    files: tuple[File, ...]
+    entry: str | None = None
+    """The file to start from, where the person who handed it in has said so."""

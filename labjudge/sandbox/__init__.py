@@ -1,0 +1,1 @@
+"""Runs a command under limits, confined. Knows nothing of problems or verdicts."""

@@ -1,0 +1,83 @@
+"""A supervisor process and the socket to it. The other end is supervisor/channel.c."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labjudge.model.errors import JudgeError
+
+BUILT = Path(__file__).with_name("built")
+_MAX_REPLY_BYTES = 40_000
+
+
+class SupervisorGone(JudgeError):
+    """The supervisor died or was interrupted. Another one may well succeed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    words: list[str]
+    tail: bytes
+    fds: list[int]
+
+
+def counted(items: Iterable[object]) -> list[object]:
+    """A list as the supervisor reads one: its length, then its items."""
+    fields = list(items)
+    return [len(fields), *fields]
+
+
+def built_file(name: str) -> Path:
+    path = BUILT / name
+    if not path.is_file():
+        raise JudgeError(
+            "the sandbox's supervisor has not been built. It needs Linux and gcc: "
+            "run `make setup` in the checkout, or install labjudge again with pip"
+        )
+    return path
+
+
+class Channel:
+    def __init__(self) -> None:
+        supervisor = built_file("supervisor")
+        self._closing = threading.Lock()
+        self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            # In a session of its own, so that Ctrl-C cannot pass for a program's crash.
+            self._process = subprocess.Popen(
+                [supervisor],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={},
+                start_new_session=True,
+            )
+
+    def ask(self, fields: Iterable[object], fds: Sequence[int] = ()) -> Reply:
+        packet = os.fsencode("\0".join(map(str, fields)) + "\0")
+        try:
+            socket.send_fds(self._socket, [packet], fds)
+            data, received, _, _ = socket.recv_fds(self._socket, _MAX_REPLY_BYTES, 1)
+        except ConnectionError:
+            data, received = b"", []
+        if not data:
+            raise SupervisorGone("the sandbox's supervisor stopped")
+        text, _, tail = data.partition(b"\0")
+        if text == b"failed":
+            raise SupervisorGone(f"the sandbox failed at: {os.fsdecode(tail)}")
+        return Reply(text.decode().split(), tail, received)
+
+    def interrupt(self) -> None:
+        """Ends the supervisor and all that it runs. Safe from any thread."""
+        with self._closing, contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        with self._closing:
+            self._socket.close()
+        self._process.wait()

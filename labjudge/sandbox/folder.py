@@ -1,0 +1,65 @@
+"""Moves files into and out of a sandbox's folders, by descriptor."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from labjudge.model.errors import JudgeError
+
+_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+_MAX_DEPTH = 32
+
+
+def space_for(files: Mapping[str, bytes]) -> int:
+    return sum(len(content) + _PAGE_BYTES for content in files.values())
+
+
+def put_files(folder_fd: int, files: Mapping[str, bytes]) -> None:
+    """Fills a fresh folder. Modes are open to all, as the sandbox's user may not be ours."""
+    for name, content in files.items():
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts:
+            raise JudgeError(f"{name} lies outside the sandbox's folder")
+        for parent in reversed(path.parents[:-1]):
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(parent, dir_fd=folder_fd)
+                os.chmod(parent, 0o777, dir_fd=folder_fd)
+        fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, dir_fd=folder_fd)
+        with os.fdopen(fd, "wb") as file:
+            os.fchmod(fd, 0o777)
+            file.write(content)
+
+
+def take_files(folder_fd: int, budget_bytes: int) -> dict[str, bytes]:
+    """The regular files that an ended program left. Links and pipes are never opened.
+
+    Sparse files and hard links can be larger than the space that they take, so a file that
+    does not fit the budget is left behind too.
+    """
+    files: dict[str, bytes] = {}
+
+    def visit(parent_fd: int, parent: PurePosixPath) -> None:
+        nonlocal budget_bytes
+        for name in sorted(os.listdir(parent_fd)):
+            status = os.stat(name, dir_fd=parent_fd, follow_symlinks=False)
+            is_file = stat.S_ISREG(status.st_mode) and status.st_size <= budget_bytes
+            is_folder = stat.S_ISDIR(status.st_mode) and len(parent.parts) < _MAX_DEPTH
+            if not (is_file or is_folder):
+                continue
+            os.chmod(name, 0o700, dir_fd=parent_fd)
+            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=parent_fd)
+            try:
+                if is_folder:
+                    visit(fd, parent / name)
+                else:
+                    budget_bytes -= status.st_size
+                    with open(fd, "rb", closefd=False) as file:
+                        files[str(parent / name)] = file.read()
+            finally:
+                os.close(fd)
+
+    os.fchmod(folder_fd, 0o700)
+    visit(folder_fd, PurePosixPath())
+    return files

@@ -1,0 +1,86 @@
+"""Plans the read-only file system that programs see."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from labjudge.sandbox.command import View
+
+PROGRAM_FOLDER = "/program"
+SCRATCH = Path("/tmp")
+
+_SYSTEM = """
+    /bin /lib /lib32 /lib64
+    /usr/bin /usr/include /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/share
+    /usr/local/bin /usr/local/include /usr/local/lib /usr/local/lib64
+    /etc/alternatives /etc/ld.so.cache /nix/store
+    /dev/null /dev/random /dev/urandom
+"""
+_TOOLCHAINS_UNDER_TMP = Path("/.tmp")
+_MAX_LINK_DEPTH = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    kind: Literal["bind", "link", "hide", "scratch-link"]
+    source: str
+    path: Path
+
+
+_DEVICES = (
+    # It reads the same, but cannot be mapped as shared memory that nothing would count.
+    Entry("bind", "/dev/full", Path("/dev/zero")),
+    Entry("link", "/proc/self/fd", Path("/dev/fd")),
+    Entry("link", "/proc/self/fd/0", Path("/dev/stdin")),
+    Entry("link", "/proc/self/fd/1", Path("/dev/stdout")),
+    Entry("link", "/proc/self/fd/2", Path("/dev/stderr")),
+    Entry("link", str(SCRATCH), Path("/dev/shm")),
+)
+
+
+def plan_root(view: View) -> list[Entry]:
+    """Entries in the order in which to make them: a folder before what lies in it."""
+    paths = [*map(Path, _SYSTEM.split()), *view.shown]
+    wanted = {entry.path: entry for path in paths if path.exists() for entry in _reach(path)}
+    for path in view.hidden:
+        real = path.resolve()
+        if real.is_dir():
+            # A folder that is itself needed, such as /usr/share, stays.
+            wanted.setdefault(real, Entry("hide", "", real))
+
+    entries: list[Entry] = []
+    for path, entry in sorted(wanted.items()):
+        around = next((e for e in reversed(entries) if path.is_relative_to(e.path)), None)
+        visible = around is not None and around.kind == "bind"
+        if visible == (entry.kind == "hide"):
+            entries.append(entry)
+    return [*_DEVICES, *_clear_of_scratch(entries)]
+
+
+def _reach(path: Path, depth: int = 0) -> Iterator[Entry]:
+    """The real file or folder, and each symbolic link on the way to it."""
+    walked = Path("/")
+    for index, part in enumerate(path.parts):
+        walked = walked.parent if part == ".." else walked / part
+        if walked.is_symlink() and depth < _MAX_LINK_DEPTH:
+            target = walked.readlink()
+            yield Entry("link", os.path.normpath(walked.parent / target), walked)
+            yield from _reach(walked.parent.joinpath(target, *path.parts[index + 1 :]), depth + 1)
+            return
+    yield Entry("bind", str(walked), walked)
+
+
+def _clear_of_scratch(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """The scratch covers /tmp, so a toolchain there moves aside and each scratch links to it."""
+    linked = set()
+    for entry in entries:
+        if not entry.path.is_relative_to(SCRATCH):
+            yield entry
+            continue
+        inside = entry.path.relative_to(SCRATCH)
+        yield Entry(entry.kind, entry.source, _TOOLCHAINS_UNDER_TMP / inside)
+        linked.add(inside.parts[0])
+    for name in sorted(linked):
+        yield Entry("scratch-link", str(_TOOLCHAINS_UNDER_TMP / name), SCRATCH / name)

@@ -1,0 +1,271 @@
+/* One run: start the program, watch it, end all that it started, and report. */
+#include "supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SAMPLE_INTERVAL_US = 5000, KEPT_STDERR_BYTES = 16384 };
+
+struct run {
+    int64_t cpu_limit_us, wall_limit_us, wall_cap_us, memory_limit_bytes, output_limit_bytes;
+    bool may_fork;
+    char **rlimits; /* resource, soft limit and hard limit, repeated */
+    struct sock_fprog filter;
+    char **argv, **environment;
+    int stdin_fd, stdout_fd, stderr_fd;
+
+    /* The child shares our memory until exec, and leaves the reason here if it gets no further. */
+    const char *failed_step;
+    int failed_errno;
+
+    pid_t pid;
+    int status;
+    bool was_over_memory;
+    int64_t started_us, reaped_cpu_us, peak_memory_bytes;
+};
+
+/* The start and the end of standard error: compilers say most in one, crashes in the other. */
+static char stderr_text[2 * KEPT_STDERR_BYTES];
+static int64_t stderr_bytes;
+
+static int64_t now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+}
+
+static long load_filter(struct sock_fprog filter)
+{
+    /* Without the flag, kernels before 5.16 slow the program with a speculation defence. */
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+}
+
+void install_filter(struct sock_fprog filter)
+{
+    must(load_filter(filter), "load the system call filter");
+}
+
+static int set_rlimits(char **fields)
+{
+    for (; *fields; fields += 3) {
+        struct rlimit limit = {strtoll(fields[1], NULL, 10), strtoll(fields[2], NULL, 10)};
+        if (setrlimit(atoi(fields[0]), &limit) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int become_program(void *argument)
+{
+    struct run *run = argument;
+    if (dup2(run->stdin_fd, 0) < 0 || dup2(run->stdout_fd, 1) < 0 || dup2(run->stderr_fd, 2) < 0) {
+        run->failed_step = "connect the program's streams";
+    } else if (set_rlimits(run->rlimits) < 0) {
+        run->failed_step = "set the program's limits";
+    } else if (load_filter(run->filter) < 0) {
+        run->failed_step = "load the program's system call filter";
+    } else {
+        execve(run->argv[0], run->argv, run->environment);
+    }
+    run->failed_errno = errno;
+    _exit(127);
+}
+
+/* Returns a descriptor that becomes readable when the program ends. */
+static int start_program(struct run *run)
+{
+    static char stack[65536] __attribute__((aligned(16)));
+    int pidfd;
+    run->started_us = now_us();
+    run->pid = must(clone(become_program, stack + sizeof stack,
+                          CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, run, &pidfd),
+                    "start a process");
+    if (run->failed_step) {
+        errno = run->failed_errno;
+        fail(run->failed_step);
+    }
+    return pidfd;
+}
+
+static size_t kept_stderr_bytes(void)
+{
+    return stderr_bytes < (int64_t)sizeof stderr_text ? (size_t)stderr_bytes : sizeof stderr_text;
+}
+
+/* Returns false if there was nothing to read. */
+static bool read_stderr(int fd)
+{
+    static char chunk[KEPT_STDERR_BYTES];
+    ssize_t size = read(fd, chunk, sizeof chunk);
+    if (size <= 0)
+        return false;
+    size_t kept = kept_stderr_bytes();
+    size_t room = sizeof stderr_text - kept;
+    size_t appended = (size_t)size < room ? (size_t)size : room;
+    memcpy(stderr_text + kept, chunk, appended);
+
+    size_t pushed = size - appended;
+    char *tail = stderr_text + KEPT_STDERR_BYTES;
+    memmove(tail, tail + pushed, KEPT_STDERR_BYTES - pushed);
+    memcpy(tail + KEPT_STDERR_BYTES - pushed, chunk + appended, pushed);
+    stderr_bytes += size;
+    return true;
+}
+
+static void note_memory(struct run *run, int64_t memory_bytes)
+{
+    if (memory_bytes > run->peak_memory_bytes)
+        run->peak_memory_bytes = memory_bytes;
+}
+
+/* Collects ended processes, orphans too. Returns whether any is still running. */
+static bool reap(struct run *run, int options)
+{
+    struct rusage used;
+    int status;
+    pid_t pid;
+    while ((pid = wait4(-1, &status, options | __WALL, &used)) > 0) {
+        if (pid == run->pid)
+            run->status = status;
+        run->reaped_cpu_us += (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * INT64_C(1000000) +
+                              used.ru_utime.tv_usec + used.ru_stime.tv_usec;
+        note_memory(run, used.ru_maxrss * INT64_C(1024));
+    }
+    return pid == 0;
+}
+
+static bool is_over_memory(struct run *run)
+{
+    int64_t memory_bytes = live_memory_bytes(run->pid, run->may_fork, run->memory_limit_bytes);
+    bool over = memory_bytes > run->memory_limit_bytes;
+    /* Between vfork and exec two processes show the same memory, so such a sum must repeat. */
+    bool confirmed = over && (!run->may_fork || run->was_over_memory);
+    run->was_over_memory = over;
+    if (confirmed || !over)
+        note_memory(run, memory_bytes);
+    return confirmed;
+}
+
+/* Returns the name of the limit that has been passed, or NULL. */
+static const char *passed_limit(struct run *run)
+{
+    if (run->may_fork)
+        reap(run, WNOHANG);
+    if (is_over_memory(run))
+        return "memory";
+
+    struct stat output;
+    if (fstat(run->stdout_fd, &output) == 0 && output.st_size > run->output_limit_bytes)
+        return "output";
+    if (run->reaped_cpu_us + live_cpu_us(run->pid, run->may_fork) > run->cpu_limit_us)
+        return "cpu";
+
+    int64_t wall_us = now_us() - run->started_us;
+    /* Some delays, such as a container's CPU quota, are not recorded as waits for a core. So
+     * the wall limit fires only on a program that is caught asleep. */
+    if (wall_us > run->wall_limit_us && wall_us - core_wait_us() > run->wall_limit_us &&
+        is_asleep(run->may_fork))
+        return "wall";
+    return wall_us > run->wall_cap_us ? "starved" : NULL;
+}
+
+/* Returns "exit" when the program has ended by itself, or the limit that it passed. */
+static const char *watch(struct run *run, int pidfd, int stderr_pipe)
+{
+    struct pollfd events[] = {
+        {.fd = pidfd, .events = POLLIN},
+        {.fd = stderr_pipe, .events = POLLIN},
+        {.fd = CHANNEL, .events = POLLRDHUP},
+    };
+    int64_t next_sample_us = run->started_us + SAMPLE_INTERVAL_US;
+    for (;;) {
+        int64_t wait_us = next_sample_us - now_us();
+        struct timespec timeout = {0, wait_us > 0 ? wait_us * 1000 : 0};
+        if (ppoll(events, 3, &timeout, NULL) < 0 && errno != EINTR)
+            fail("wait for the program");
+        if (events[2].revents)
+            _exit(EXIT_SUCCESS);
+        if (events[0].revents)
+            return "exit";
+        if (events[1].revents)
+            read_stderr(stderr_pipe);
+        if (now_us() >= next_sample_us) {
+            const char *limit = passed_limit(run);
+            if (limit)
+                return limit;
+            next_sample_us = now_us() + SAMPLE_INTERVAL_US;
+        }
+    }
+}
+
+static void end_all_processes(struct run *run)
+{
+    if (reap(run, WNOHANG)) {
+        /* This reaches the PID namespace and nothing else, and no fork can slip past it. */
+        kill(-1, SIGKILL);
+        reap(run, 0);
+    }
+}
+
+/* Descriptors: standard input, then standard output, which joins standard error if absent. */
+void serve_run(struct request *request)
+{
+    struct run run = {0};
+    int64_t scratch_bytes = take_number(request);
+    run.cpu_limit_us = take_number(request);
+    run.wall_limit_us = take_number(request);
+    run.wall_cap_us = take_number(request);
+    run.memory_limit_bytes = take_number(request);
+    run.output_limit_bytes = take_number(request);
+    run.may_fork = take_number(request);
+    run.rlimits = take_list(request);
+    run.filter = take_filter(request);
+    run.argv = take_list(request);
+    run.environment = take_list(request);
+
+    /* Zero means that the harness has asked for the scratch already, to put files in it. */
+    if (scratch_bytes)
+        close(fresh_scratch(scratch_bytes));
+    int stderr_pipe[2];
+    must(pipe2(stderr_pipe, O_CLOEXEC), "pipe");
+    /* The program can reopen the pipe and empty it just before we read. */
+    must(fcntl(stderr_pipe[0], F_SETFL, O_NONBLOCK), "pipe");
+    stderr_bytes = 0;
+    run.stdin_fd = request->fds[0];
+    run.stdout_fd = request->fd_count > 1 ? request->fds[1] : stderr_pipe[1];
+    run.stderr_fd = stderr_pipe[1];
+
+    int pidfd = start_program(&run);
+    const char *ending = watch(&run, pidfd, stderr_pipe[0]);
+    int64_t wall_us = now_us() - run.started_us;
+    end_all_processes(&run);
+
+    close(pidfd);
+    close(stderr_pipe[1]);
+    while (read_stderr(stderr_pipe[0]))
+        continue;
+    close(stderr_pipe[0]);
+    for (int i = 0; i < request->fd_count; i++)
+        close(request->fds[i]);
+
+    char text[256];
+    snprintf(text, sizeof text, "%s %d %d %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d",
+             ending, run.status, run.failed_errno, run.reaped_cpu_us, wall_us,
+             run.peak_memory_bytes, stderr_bytes, run.status != 0 && scratch_is_full());
+    send_reply(text, stderr_text, kept_stderr_bytes(), -1);
+}
