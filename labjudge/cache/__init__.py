@@ -1,0 +1,1 @@
+"""Files and results by content hash."""

@@ -1,0 +1,111 @@
+"""Gives the files of one command their hashes, and finds them again by hash."""
+
+import hashlib
+import io
+import os
+import tempfile
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from labjudge.fileio.text import chunks, clean, clean_chunks
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import KIB, MIB
+from labjudge.model.stored import Blob
+
+_SMALL_BYTES = 64 * KIB
+_MEMORY_BUDGET_BYTES = 64 * MIB
+
+
+@dataclass(frozen=True, slots=True)
+class _InPlace:
+    path: Path
+    stamp: tuple[int, ...]
+
+
+def blob_of(pieces: Iterable[bytes]) -> Blob:
+    digest, size_bytes = hashlib.sha256(), 0
+    for piece in pieces:
+        digest.update(piece)
+        size_bytes += len(piece)
+    return Blob(digest.hexdigest(), size_bytes)
+
+
+class FileStore:
+    """Small files are held in memory. Large ones stay where they are unless they need cleaning."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._places: dict[str, bytes | _InPlace] = {}
+        self._held_bytes = 0
+        self._spill: tempfile.TemporaryDirectory[str] | None = None
+
+    def add_bytes(self, content: bytes) -> Blob:
+        blob = blob_of([content])
+        with self._lock:
+            if blob.sha256 in self._places:
+                return blob
+            if self._held_bytes + len(content) <= _MEMORY_BUDGET_BYTES:
+                self._held_bytes += len(content)
+                self._places[blob.sha256] = content
+                return blob
+        self._write(blob, [content])
+        return blob
+
+    def add_path(self, path: Path, as_text: bool = False) -> Blob:
+        """As text, the file is taken without a byte order mark and with LF line ends."""
+        with path.open("rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            if status.st_size <= _SMALL_BYTES:
+                content = file.read()
+                return self.add_bytes(clean(content) if as_text else content)
+            blob = blob_of(chunks(file))
+            file.seek(0)
+            if as_text and (cleaned := blob_of(clean_chunks(file))) != blob:
+                file.seek(0)
+                self._write(cleaned, clean_chunks(file))
+                return cleaned
+        self._places.setdefault(blob.sha256, _InPlace(path, _stamp(status)))
+        return blob
+
+    def add_stream(self, stream: BinaryIO, blob: Blob) -> None:
+        """Keeps a copy of a stream whose hash is known."""
+        stream.seek(0)
+        if blob.size_bytes <= _SMALL_BYTES:
+            self.add_bytes(stream.read())
+        else:
+            self._write(blob, chunks(stream))
+
+    def open(self, blob: Blob) -> BinaryIO:
+        place = self._places[blob.sha256]
+        if isinstance(place, bytes):
+            return io.BytesIO(place)
+        file = place.path.open("rb")
+        if _stamp(os.fstat(file.fileno())) != place.stamp:
+            file.close()
+            raise JudgeError(f"{place.path} changed while it was being judged; run again")
+        return file
+
+    def read(self, blob: Blob) -> bytes:
+        with self.open(blob) as stream:
+            return stream.read()
+
+    def close(self) -> None:
+        if self._spill:
+            self._spill.cleanup()
+
+    def _write(self, blob: Blob, pieces: Iterable[bytes]) -> None:
+        with self._lock:
+            if blob.sha256 in self._places:
+                return
+            self._spill = self._spill or tempfile.TemporaryDirectory(prefix="labjudge-")
+            path = Path(self._spill.name, blob.sha256)
+            with path.open("wb") as file:
+                file.writelines(pieces)
+            self._places[blob.sha256] = _InPlace(path, _stamp(path.stat()))
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns

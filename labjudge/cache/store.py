@@ -1,0 +1,276 @@
+"""What is kept between commands: builds, runs and checks, by the hash of all that shaped them.
+
+Nothing here can change a verdict or stop a command. Whatever is damaged, missing or cannot be
+written is a miss.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import io
+import logging
+import os
+import shutil
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from platformdirs import user_cache_path
+
+from labjudge import __version__
+from labjudge.fileio.text import chunks
+from labjudge.model.limits import GIB, KIB
+
+DEFAULT_MAX_BYTES = 2 * GIB
+
+_FORMAT_FOLDER = "v1"
+_INLINE_BYTES = 64 * KIB
+_ROW_OVERHEAD_BYTES = 256
+_ABANDONED_SECONDS = 3600
+_SCHEMA = """
+    PRAGMA auto_vacuum = INCREMENTAL;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS entries (
+        key TEXT PRIMARY KEY, used REAL, size INTEGER, checksum TEXT, data BLOB
+    );
+    CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
+"""
+
+_log = logging.getLogger(__name__)
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("JUDGE_CACHE_DIR") or user_cache_path("labjudge")).absolute()
+
+
+def key_of(*parts: object) -> str:
+    """The parts must be plain data whose repr says all about them."""
+    return hashlib.sha256(ascii((__version__, parts)).encode()).hexdigest()
+
+
+class Cache:
+    """Safe to share between threads and between processes."""
+
+    def __init__(self, directory: Path, max_bytes: int = DEFAULT_MAX_BYTES) -> None:
+        # A folder of our own, since the one that the user names may hold other things.
+        self.folder = directory / _FORMAT_FOLDER
+        self.max_bytes = max_bytes
+        self._files = self.folder / "files"
+        self._lock = threading.RLock()
+        self._used: set[str] = set()
+        self._written_bytes = 0
+        self._warned = False
+        self._database: sqlite3.Connection | None = None
+        with self._forgiving():
+            self._connect()
+
+    @property
+    def is_usable(self) -> bool:
+        return self._database is not None
+
+    def get(self, key: str) -> bytes | None:
+        with self._forgiving(), self.open(key) or contextlib.nullcontext() as stream:
+            return stream.read() if stream else None
+        return None
+
+    def open(self, key: str) -> BinaryIO | None:
+        with self._forgiving():
+            rows = self._execute("SELECT checksum, data FROM entries WHERE key = ?", key)
+            if not rows:
+                return None
+            checksum, data = rows[0]
+            try:
+                stream = io.BytesIO(data) if isinstance(data, bytes) else self._path(key).open("rb")
+            except FileNotFoundError:
+                return None
+            if _checksum(key, stream) == checksum:
+                with self._lock:
+                    self._used.add(key)
+                return stream
+            stream.close()
+        return None
+
+    def put(self, key: str, content: bytes | BinaryIO) -> None:
+        stream = io.BytesIO(content) if isinstance(content, bytes) else content
+        size_bytes = stream.seek(0, os.SEEK_END)
+        if not self.is_usable or size_bytes > self.max_bytes // 2:
+            return
+        with self._forgiving():
+            checksum = _checksum(key, stream)
+            data = stream.read() if size_bytes <= _INLINE_BYTES else None
+            size_bytes += _ROW_OVERHEAD_BYTES
+            # The row goes first: a row without its file is a miss, but a file without its row
+            # would never be evicted.
+            self._execute(
+                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
+                *(key, time.time(), size_bytes, checksum, data),
+            )
+            if data is None:
+                self._write_file(key, stream)
+            self._written_bytes += size_bytes
+            if self._written_bytes > self.max_bytes // 16:
+                self._trim()
+
+    def size_bytes(self) -> int:
+        with self._forgiving():
+            return sum(int(total) for (total,) in self._execute("SELECT total(size) FROM entries"))
+        return 0
+
+    def clear(self) -> None:
+        """Empties it in place, so that other processes that have it open come to no harm."""
+        self._execute("DELETE FROM entries")
+        self._compact()
+        if self.is_usable:
+            for path in self._files.iterdir():
+                path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        with self._forgiving():
+            self._record_uses()
+            if self._written_bytes:
+                self._trim()
+        with self._lock:
+            if self._database:
+                self._database.close()
+            self._database = None
+
+    def _connect(self) -> None:
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        # Whoever could write here could choose verdicts, and whoever could read it has answers.
+        if self.folder.is_symlink() or self.folder.stat().st_uid != os.geteuid():
+            raise PermissionError(f"{self.folder} belongs to another user")
+        self.folder.chmod(0o700)
+        try:
+            self._open_database()
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            self._discard()
+            self._open_database()
+
+    def _open_database(self) -> None:
+        self._files.mkdir(exist_ok=True)
+        database = sqlite3.connect(
+            self.folder / "index.db", timeout=30, isolation_level=None, check_same_thread=False
+        )
+        with contextlib.ExitStack() as on_failure, _one_process_at_a_time(self.folder):
+            on_failure.callback(database.close)
+            database.executescript(_SCHEMA)
+            on_failure.pop_all()
+        self._database = database
+
+    def _discard(self) -> None:
+        for path in self.folder.glob("index.db*"):
+            path.unlink(missing_ok=True)
+        shutil.rmtree(self._files, ignore_errors=True)
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            if self._database is None:
+                return []
+            try:
+                return self._database.execute(statement, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if not _is_damage(error):
+                    raise
+                self._database.close()
+                self._database = None
+                self._discard()
+                self._open_database()
+                return []
+
+    def _path(self, key: str) -> Path:
+        return self._files / key
+
+    def _write_file(self, key: str, stream: BinaryIO) -> None:
+        fd, name = tempfile.mkstemp(prefix=".", dir=self._files)
+        try:
+            with os.fdopen(fd, "wb") as file:
+                file.writelines(chunks(stream))
+            Path(name).replace(self._path(key))
+        finally:
+            Path(name).unlink(missing_ok=True)
+
+    def _record_uses(self) -> None:
+        with self._lock:
+            keys, self._used = list(self._used), set()
+        for start in range(0, len(keys), 500):
+            batch = keys[start : start + 500]
+            marks = ", ".join("?" * len(batch))
+            self._execute(
+                f"UPDATE entries SET used = ? WHERE key IN ({marks})", time.time(), *batch
+            )
+
+    def _trim(self) -> None:
+        """Drops what was used longest ago, and leaves a quarter free so that this is rare."""
+        self._written_bytes = 0
+        if self.size_bytes() <= self.max_bytes:
+            return
+        self._record_uses()
+        self._execute(
+            """DELETE FROM entries WHERE rowid IN (
+                   SELECT rowid FROM (
+                       SELECT rowid, sum(size) OVER (ORDER BY used DESC, rowid) AS newer
+                       FROM entries
+                   ) WHERE newer > ?)""",
+            self.max_bytes * 3 // 4,
+        )
+        self._compact()
+        for path in self._files.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if path.name.startswith("."):
+                    is_wanted = time.time() - path.stat().st_mtime < _ABANDONED_SECONDS
+                else:
+                    is_wanted = bool(
+                        self._execute("SELECT 1 FROM entries WHERE key = ?", path.name)
+                    )
+                if not is_wanted:
+                    path.unlink()
+
+    def _compact(self) -> None:
+        with self._lock:
+            if self._database:
+                self._database.executescript(
+                    "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);"
+                )
+
+    @contextlib.contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            if not self._warned:
+                self._warned = True
+                _log.warning("the cache is not working, so judging may be slower: %s", error)
+
+
+@contextlib.contextmanager
+def _one_process_at_a_time(folder: Path) -> Iterator[None]:
+    """SQLite's switch to WAL fails at once, without waiting, if another process is at it too."""
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(fd)
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _checksum(key: str, stream: BinaryIO) -> str:
+    """Covers the key too, so that a sound entry in the wrong place is also a miss."""
+    stream.seek(0)
+    digest = hashlib.sha256(key.encode())
+    for chunk in chunks(stream):
+        digest.update(chunk)
+    stream.seek(0)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Reads files as people really save them, within stated limits."""

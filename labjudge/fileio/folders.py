@@ -1,0 +1,78 @@
+"""Lists the files that a person meant to be in a folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from labjudge.model.errors import InputError
+from labjudge.model.limits import size_in_words
+from labjudge.model.submission import File
+
+_LITTER_NAMES = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
+_LITTER_ENDINGS = ("~", ".bak", ".orig", ".swp", ":zone.identifier")
+MAX_DEPTH = 20
+
+
+def is_litter(name: str) -> bool:
+    """What editors, version control and file managers leave behind."""
+    lowered = name.lower()
+    return name.startswith(".") or lowered in _LITTER_NAMES or lowered.endswith(_LITTER_ENDINGS)
+
+
+def entries(folder: Path) -> Iterator[os.DirEntry[str]]:
+    """Lazily and in no order, so that a caller can stop early in a huge folder."""
+    try:
+        with os.scandir(folder) as found:
+            yield from (entry for entry in found if not is_litter(entry.name))
+    except OSError as error:
+        raise unreadable(folder, error) from error
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError.at(path, f"cannot be read: {error.strerror}")
+
+
+class Budget:
+    """Counts the files of one hand-in or folder, and refuses as soon as there is too much."""
+
+    def __init__(self, subject: Path, max_files: int, max_bytes: int) -> None:
+        self._subject, self._max_files, self._max_bytes = subject, max_files, max_bytes
+        self._files = self._bytes = 0
+
+    def spend(self, size_bytes: int, depth: int = 0) -> None:
+        self._files += 1
+        self._bytes += size_bytes
+        if self._files > self._max_files:
+            raise InputError.at(self._subject, f"holds more than {self._max_files:,} files")
+        if self._bytes > self._max_bytes:
+            raise InputError.at(self._subject, f"is larger than {size_in_words(self._max_bytes)}")
+        if depth > MAX_DEPTH:
+            raise InputError.at(self._subject, f"has folders more than {MAX_DEPTH} deep")
+
+
+def files_under(folder: Path, budget: Budget) -> tuple[File, ...]:
+    """Regular files at any depth, by name. Links are left out: they could lead to the answers."""
+    found = []
+    pending = [folder]
+    while pending:
+        for entry in entries(pending.pop()):
+            path = Path(entry.path)
+            name = path.relative_to(folder)
+            if entry.is_dir(follow_symlinks=False):
+                budget.spend(0, len(name.parts))
+                pending.append(path)
+            elif entry.is_file(follow_symlinks=False):
+                budget.spend(entry.stat().st_size)
+                found.append(File(name.as_posix(), path))
+    return tuple(sorted(found, key=lambda file: file.name))
+
+
+def content_of(file: File, most_bytes: int = -1) -> bytes:
+    if isinstance(file.content, bytes):
+        return file.content if most_bytes < 0 else file.content[:most_bytes]
+    with file.content.open("rb") as stream:
+        return stream.read(most_bytes)
+
+
+def size_of(file: File) -> int:
+    return len(file.content) if isinstance(file.content, bytes) else file.content.stat().st_size

@@ -1,0 +1,45 @@
+"""Text as bytes, without the traces of the editor that saved it."""
+
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from labjudge.model.limits import KIB
+
+CHUNK_BYTES = 256 * KIB
+
+
+def chunks(stream: BinaryIO) -> Iterator[bytes]:
+    while chunk := stream.read(CHUNK_BYTES):
+        yield chunk
+
+
+def whole_line_end_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    """Chunks that never part a CR from its LF. The stream must be seekable."""
+    for chunk in chunks(stream):
+        following = stream.read(1) if chunk.endswith(b"\r") else b""
+        if following == b"\n":
+            yield chunk + following
+        else:
+            stream.seek(-len(following), 1)
+            yield chunk
+
+
+def with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def clean(data: bytes) -> bytes:
+    """Without a byte order mark, and with LF line ends."""
+    return with_lf(data.removeprefix(BOM_UTF8))
+
+
+def clean_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    """As `clean`, in bounded memory."""
+    for index, chunk in enumerate(whole_line_end_chunks(stream)):
+        yield with_lf(chunk) if index else clean(chunk)
+
+
+def is_plain_text(start: bytes) -> bool:
+    """False for binary data and for UTF-16, which Windows PowerShell writes by default."""
+    return b"\0" not in start and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))

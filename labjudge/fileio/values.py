@@ -1,0 +1,129 @@
+"""The kinds of value that settings take, in the spellings that people type."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Annotated
+
+from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
+
+from labjudge.fileio.settings import quoted, suggest
+from labjudge.model.limits import GIB, KIB, MIB, size_in_words
+
+MAX_SECONDS = 300
+MAX_SIZE_BYTES = 64 * GIB
+
+_NUMBER = r"\+?(?:\d{1,15}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
+_QUANTITY = re.compile(rf"({_NUMBER})\s*([A-Za-z]*)", re.ASCII)
+_SECONDS_PER_UNIT: dict[str, Fraction | int] = {
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), Fraction(1, 1000)),
+    **dict.fromkeys(("min", "minute", "minutes"), 60),
+}
+# Problem statements say MB and mean MiB.
+_BYTES_PER_UNIT = {
+    **dict.fromkeys(("b", "byte", "bytes"), 1),
+    **dict.fromkeys(("k", "kb", "kib", "kilobytes"), KIB),
+    **dict.fromkeys(("", "m", "mb", "mib", "megabytes"), MIB),
+    **dict.fromkeys(("g", "gb", "gib", "gigabytes"), GIB),
+}
+
+
+def _quantity(value: object, units: Mapping[str, Fraction | int], expected: str) -> Fraction:
+    match = _QUANTITY.fullmatch(" ".join(value.split())) if isinstance(value, str) else None
+    if match and match[2].lower() in units:
+        return Fraction(match[1]) * units[match[2].lower()]
+    has_comma = isinstance(value, str) and re.search(r"\d,\d", value)
+    advice = "; write decimals with a point, and no thousands separator" if has_comma else ""
+    raise ValueError(f"expected {expected}, found {quoted(value)}{advice}")
+
+
+def parse_seconds(value: object) -> float:
+    seconds = _quantity(value, _SECONDS_PER_UNIT, "a time such as 2s, 0.5 or 500ms")
+    if not Fraction(1, 1000) <= seconds <= MAX_SECONDS:
+        raise ValueError(
+            f"must be from 1ms to {MAX_SECONDS}s, found {quoted(value)} (a bare number is seconds)"
+        )
+    return float(seconds)
+
+
+def parse_size(value: object) -> int:
+    size_bytes = int(_quantity(value, _BYTES_PER_UNIT, "a size such as 256MiB or 1GiB"))
+    if not 0 < size_bytes <= MAX_SIZE_BYTES:
+        raise ValueError(
+            f"must be above 0 and at most {size_in_words(MAX_SIZE_BYTES)}, "
+            f"found {quoted(value)} (a bare number is MiB)"
+        )
+    return size_bytes
+
+
+def parse_number(value: object) -> Fraction:
+    return _quantity(value, {"": 1}, "a number that is not negative")
+
+
+def split_words(text: str) -> list[str]:
+    """As a shell would split them, and with nothing expanded."""
+    if "\0" in text:
+        raise ValueError("holds a NUL character")
+    return shlex.split(text)
+
+
+def _words(value: object) -> object:
+    if isinstance(value, list) and any(isinstance(item, str) and "\0" in item for item in value):
+        raise ValueError("holds a NUL character")
+    return split_words(value) if isinstance(value, str) else value
+
+
+def _names(value: object) -> object:
+    return re.findall(r"[^,;\s]+", value) if isinstance(value, str) else value
+
+
+def _pattern(value: object) -> re.Pattern[str]:
+    try:
+        return re.compile(str(value), re.MULTILINE)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    """A parser of one word from a list, in any letter case."""
+
+    def parse(value: object) -> str:
+        word = str(value).strip().lower()
+        if word not in choices:
+            raise ValueError(f"{quoted(value)} is not known; {suggest(word, choices)}")
+        return word
+
+    return parse
+
+
+def format_version(newest: int) -> PlainValidator:
+    def parse(value: object) -> int:
+        version = parse_number(value)
+        if version not in range(1, newest + 1):
+            raise ValueError(
+                f"this labjudge reads format {newest}, not {quoted(value)}; it may need upgrading"
+            )
+        return int(version)
+
+    return PlainValidator(parse)
+
+
+def _quantity_schema(unit_pattern: str) -> WithJsonSchema:
+    text = {"type": "string", "pattern": rf"^{_NUMBER}\s*{unit_pattern}$"}
+    return WithJsonSchema({"anyOf": [{"type": "number", "minimum": 0}, text]})
+
+
+_TEXT_OR_LIST = WithJsonSchema(
+    {"type": ["string", "array"], "items": {"type": ["string", "number"]}}
+)
+
+Seconds = Annotated[float, PlainValidator(parse_seconds), _quantity_schema("([MmSs][A-Za-z]*)?")]
+Size = Annotated[int, PlainValidator(parse_size), _quantity_schema("([BbKkMmGg][A-Za-z]*)?")]
+Number = Annotated[Fraction, PlainValidator(parse_number), _quantity_schema("")]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words), _TEXT_OR_LIST]
+"""A command line: a list, or text that is split as a shell would."""
+Names = Annotated[tuple[str, ...], BeforeValidator(_names), _TEXT_OR_LIST]
+"""A list, or text with commas."""
+Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]

@@ -1,0 +1,143 @@
+"""Reads YAML with every scalar as text, and remembers the line of each key and item.
+
+YAML's own typing reads `no` as false, `010` as 8 and `1e-6` as text. Here the setting that
+receives a value decides what it means.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from labjudge.fileio.folders import unreadable
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.limits import MIB, size_in_words
+
+MAX_BYTES = MIB
+MAX_DEPTH = 20
+MAX_VALUES = 20_000
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    path: Path
+    data: object = None
+    """Dicts, lists and strings, and None where a value is left blank."""
+    lines: dict[Location, int] = field(default_factory=dict)
+    mistakes: tuple[Mistake, ...] = ()
+    """Those that did not stop the reading."""
+
+    def mistake(self, location: Location, text: str) -> Mistake:
+        """A mistake on the line of the nearest thing that is written in the file."""
+        while location and location not in self.lines:
+            location = location[:-1]
+        return Mistake(self.path, text, self.lines.get(location))
+
+
+def read_yaml(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if len(content) > MAX_BYTES:
+        raise InputError.at(path, f"is larger than {size_in_words(MAX_BYTES)}")
+    try:
+        return _Reader(path, yaml.parse(content, Loader=yaml.SafeLoader)).document()
+    except yaml.MarkedYAMLError as error:
+        raise InputError([_syntax_mistake(path, error)]) from error
+    except yaml.YAMLError as error:
+        raise InputError.at(path, "is not UTF-8 text; save it as UTF-8") from error
+
+
+def _syntax_mistake(path: Path, error: yaml.MarkedYAMLError) -> Mistake:
+    problem = error.problem or ""
+    if "'\\t'" in problem:
+        problem = "YAML allows no tab here; use spaces"
+    elif problem == "mapping values are not allowed here":
+        problem = "unexpected colon; check the indentation, and quote text that holds ': '"
+    elif error.context and error.context_mark:
+        problem += f" ({error.context} from line {error.context_mark.line + 1})"
+    line = error.problem_mark.line + 1 if error.problem_mark else None
+    return Mistake(path, f"not valid YAML: {problem}", line)
+
+
+class _Reader:
+    """Builds from the parser's events, so that a limit stops the parsing as it is passed."""
+
+    def __init__(self, path: Path, events: Iterator[yaml.Event]) -> None:
+        self._path = path
+        self._events = events
+        self._lines: dict[Location, int] = {}
+        self._mistakes: list[Mistake] = []
+        self._anchors: dict[str, tuple[object, int]] = {}
+        self._values = 0
+
+    def document(self) -> Document:
+        data = None
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                value = self._value(next(self._events), ())
+                if data is not None and value is not None:
+                    raise self._error(event, "a second document starts here; remove the `---`")
+                data = data if value is None else value
+        return Document(self._path, data, self._lines, tuple(self._mistakes))
+
+    def _value(self, event: yaml.Event, location: Location) -> object:
+        if len(location) > MAX_DEPTH:
+            raise self._error(event, f"is nested more than {MAX_DEPTH} deep")
+        assert isinstance(event, yaml.NodeEvent)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, f"*{event.anchor} names nothing that is defined above it")
+            value, size = self._anchors[event.anchor]
+            self._count(event, size)
+            return value
+
+        values_before = self._values
+        self._count(event, 1)
+        if isinstance(event, yaml.ScalarEvent):
+            is_blank = not event.style and event.value in ("", "~", "null")
+            value = None if is_blank else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self._list(location)
+        else:
+            value = self._mapping(location)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - values_before
+        return value
+
+    def _list(self, location: Location) -> list[object]:
+        items: list[object] = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            self._lines[*location, len(items)] = _line(event)
+            items.append(self._value(event, (*location, len(items))))
+        return items
+
+    def _mapping(self, location: Location) -> dict[str, object]:
+        mapping: dict[str, object] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self._error(event, "a key must be plain text")
+            key = event.value
+            if key in mapping:
+                text = f"{key} is set twice, here and on line {self._lines[*location, key]}"
+                self._mistakes.append(Mistake(self._path, text, _line(event)))
+            self._lines[*location, key] = _line(event)
+            mapping[key] = self._value(next(self._events), (*location, key))
+        return mapping
+
+    def _count(self, event: yaml.Event, values: int) -> None:
+        self._values += values
+        if self._values > MAX_VALUES:
+            raise self._error(event, f"holds more than {MAX_VALUES:,} values, aliases expanded")
+
+    def _error(self, event: yaml.Event, text: str) -> InputError:
+        return InputError.at(self._path, text, _line(event))
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1

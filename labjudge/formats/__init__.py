@@ -1,0 +1,1 @@
+"""Reads problem directories and hand-ins into plain data. Runs nothing."""

@@ -1,0 +1,1 @@
+"""Our own problem format, which docs/problem-format.md describes."""

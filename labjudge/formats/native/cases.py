@@ -1,0 +1,181 @@
+"""Finds the cases under cases/, and everything that is wrong with that folder."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from natsort import natsort_keygen, ns
+
+from labjudge.fileio.folders import Budget, entries, files_under, unreadable
+from labjudge.fileio.text import is_plain_text
+from labjudge.fileio.values import split_words
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.limits import GIB, KIB, MIB, size_in_words
+from labjudge.model.submission import File
+
+SAMPLE_GROUP = "sample"
+LOOSE_GROUP = "secret"
+"""Where the cases that lie directly in cases/ belong."""
+
+MAX_CASES = 20_000
+MAX_CASE_BYTES = 4 * GIB
+MAX_ARGS_BYTES = 32 * KIB
+MAX_EXTRA_FILES = 1000
+MAX_EXTRA_BYTES = 256 * MIB
+
+_MAX_ENTRIES = 5 * MAX_CASES
+_SNIFFED_BYTES = 4 * KIB
+_ROLES = {".in": "input", ".out": "answer", ".ans": "answer", ".args": "args", ".files": "files"}
+_NOTES = re.compile(r"(?i)readme.*|.*\.(md|desc|hint|png|jpe?g|svg|pdf)", re.DOTALL)
+
+_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+def natural_key(name: str) -> tuple[object, ...]:
+    return _natural(name), name
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFiles:
+    name: str
+    input: Path
+    answer: Path
+    args: tuple[str, ...]
+    files: tuple[File, ...]
+
+
+def extra_files(folder: Path) -> tuple[File, ...]:
+    """The contents of include/ or of a NAME.files/."""
+    return files_under(folder, Budget(folder, MAX_EXTRA_FILES, MAX_EXTRA_BYTES))
+
+
+def leaves(path: Path, problem_directory: Path) -> bool:
+    return not Path(os.path.realpath(path)).is_relative_to(problem_directory.resolve())
+
+
+class CaseFinder:
+    def __init__(self, problem_directory: Path, is_text: bool, needs_answers: bool) -> None:
+        self._directory = problem_directory
+        self._is_text = is_text
+        self._needs_answers = needs_answers
+        self._entry_count = self._case_count = 0
+        self.mistakes: list[Mistake] = []
+
+    def groups(self, folder: Path) -> dict[str, list[CaseFiles]]:
+        """By group name, each in natural order. Raises InputError past a limit."""
+        listings = {"": self._list(folder, folder)}
+        for entry in listings[""]:
+            if _is_group(entry):
+                listings[entry.name] = self._list(Path(entry.path), folder)
+
+        groups: dict[str, list[CaseFiles]] = {}
+        for name in sorted(listings, key=natural_key):
+            group = SAMPLE_GROUP if name.lower() == SAMPLE_GROUP else name or LOOSE_GROUP
+            listing = [entry for entry in listings[name] if name or not _is_group(entry)]
+            if cases := list(self._cases(listing, f"{name}/" if name else "")):
+                groups.setdefault(group, []).extend(cases)
+        return groups
+
+    def _list(self, folder: Path, cases_folder: Path) -> list[os.DirEntry[str]]:
+        found = []
+        for entry in entries(folder):
+            self._entry_count += 1
+            self._case_count += entry.name.lower().endswith(".in")
+            if self._case_count > MAX_CASES or self._entry_count > _MAX_ENTRIES:
+                raise InputError.at(cases_folder, f"holds more than {MAX_CASES:,} cases")
+            if entry.is_symlink() and not os.path.exists(entry.path):  # noqa: PTH110
+                self._note(entry, "is a link to nothing")
+            elif entry.is_symlink() and leaves(Path(entry.path), self._directory):
+                self._note(entry, "is a link that leaves the problem's folder; copy the file in")
+            else:
+                found.append(entry)
+        return found
+
+    def _cases(self, listing: list[os.DirEntry[str]], prefix: str) -> Iterator[CaseFiles]:
+        by_stem: dict[str, dict[str, os.DirEntry[str]]] = {}
+        for entry in sorted(listing, key=lambda entry: entry.name):
+            stem, dot, extension = entry.name.rpartition(".")
+            role = _ROLES.get(dot + extension.lower())
+            if role is None or not (entry.is_dir() if role == "files" else entry.is_file()):
+                self._stray(entry)
+            elif (twin := by_stem.setdefault(stem, {}).setdefault(role, entry)) is not entry:
+                self._note(entry, f"and {twin.name} are both the {role} of one case; keep one")
+
+        for stem in sorted(by_stem, key=natural_key):
+            parts = by_stem[stem]
+            if "input" in parts:
+                yield self._case(prefix + stem, parts)
+            else:
+                for entry in parts.values():
+                    self._note(entry, f"belongs to no case: there is no {stem}.in")
+
+    def _case(self, name: str, parts: dict[str, os.DirEntry[str]]) -> CaseFiles:
+        input_path = Path(parts["input"].path)
+        self._check_data(parts["input"])
+        if "answer" in parts:
+            answer_path = Path(parts["answer"].path)
+            if self._needs_answers:
+                self._check_data(parts["answer"])
+        else:
+            answer_path = input_path.with_suffix(".out")
+            if self._needs_answers:
+                self._note(
+                    parts["input"],
+                    f"has no answer; write {answer_path.name}, "
+                    f"or make it with `judge regen {self._directory}`",
+                )
+        args: tuple[str, ...] = ()
+        files: tuple[File, ...] = ()
+        try:
+            args = _read_args(Path(parts["args"].path)) if "args" in parts else ()
+            files = extra_files(Path(parts["files"].path)) if "files" in parts else ()
+        except InputError as error:
+            self.mistakes += error.mistakes
+        return CaseFiles(name, input_path, answer_path, args, files)
+
+    def _check_data(self, entry: os.DirEntry[str]) -> None:
+        try:
+            fd = os.open(entry.path, os.O_RDONLY)
+            try:
+                start, size_bytes = os.read(fd, _SNIFFED_BYTES), os.fstat(fd).st_size
+            finally:
+                os.close(fd)
+        except OSError as error:
+            self.mistakes += unreadable(Path(entry.path), error).mistakes
+            return
+        if size_bytes > MAX_CASE_BYTES:
+            self._note(entry, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
+        elif self._is_text and not is_plain_text(start):
+            self._note(
+                entry,
+                "is UTF-16 or binary; save it as UTF-8, or set `binary: true` in problem.yaml",
+            )
+
+    def _stray(self, entry: os.DirEntry[str]) -> None:
+        """A misnamed case would otherwise drop out of the grading unseen."""
+        if entry.is_dir():
+            self._note(entry, "is a folder inside a group; groups do not nest")
+        elif not _NOTES.fullmatch(entry.name):
+            self._note(entry, "is not part of a case; name the files NAME.in and NAME.out")
+
+    def _note(self, entry: os.DirEntry[str], text: str) -> None:
+        self.mistakes.append(Mistake(Path(entry.path), text))
+
+
+def _is_group(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir() and not entry.name.lower().endswith(".files")
+
+
+def _read_args(path: Path) -> tuple[str, ...]:
+    try:
+        if path.stat().st_size > MAX_ARGS_BYTES:
+            raise InputError.at(path, f"is larger than {size_in_words(MAX_ARGS_BYTES)}")
+        return tuple(split_words(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except UnicodeDecodeError as error:
+        raise InputError.at(path, "is not UTF-8 text; save it as UTF-8") from error
+    except ValueError as error:
+        raise InputError.at(path, f"cannot be split into arguments: {error}") from error

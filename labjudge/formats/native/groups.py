@@ -1,0 +1,143 @@
+"""Joins the spec's groups with the folders of cases into a tree that can be scored."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+
+from labjudge.fileio.settings import suggest
+from labjudge.fileio.yaml_file import Document
+from labjudge.formats.native.cases import SAMPLE_GROUP, CaseFiles, natural_key
+from labjudge.formats.native.spec import DEFAULT_POINTS, GroupSpec, Spec
+from labjudge.model.errors import Mistake
+from labjudge.model.limits import Limits
+from labjudge.model.problem import Case, Comparison, Group, ScoreRule, StopRule
+
+Folders = Mapping[str, list[CaseFiles]]
+
+_EACH_CASE = GroupSpec(scoring="sum")
+
+
+def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator[Mistake]:
+    if not spec.groups:
+        return
+    # From the file itself, so that a group with a bad value is not also reported as missing.
+    written = {
+        location[1] for location in document.lines if location[0] == "groups" and location[1:]
+    }
+    scored = dict.fromkeys(_scored(folders))
+    for name in scored:
+        if name not in spec.groups and name not in written:
+            text = (
+                f"the cases of the group {name} are not under `groups`; add `{name}: {{points: 0}}`"
+            )
+            yield document.mistake(("groups",), text)
+    for name, group in spec.groups.items():
+        if name not in folders:
+            text = f"the group {name} has no cases in cases/{name}/; {suggest(name, folders)}"
+            yield document.mistake(("groups", name), text)
+        elif group.points and name not in scored:
+            text = "samples carry no points beside hidden cases"
+            yield document.mistake(("groups", name, "points"), text)
+        for index, needed in enumerate(group.needs):
+            if needed not in folders and needed not in written:
+                text = f"{name} needs {needed}, which is not a group; {suggest(needed, folders)}"
+                yield document.mistake(("groups", name, "needs", index), text)
+
+    placed = set(_in_order(spec, folders))
+    if stuck := [name for name in folders if name not in placed]:
+        text = f"`needs` goes round in a circle among {', '.join(stuck[:10])}"
+        yield document.mistake(("groups", stuck[0], "needs"), text)
+    yield from _points_mistakes(spec, document)
+
+
+def _points_mistakes(spec: Spec, document: Document) -> Iterator[Mistake]:
+    given = [group.points for name, group in spec.groups.items() if name != SAMPLE_GROUP]
+    stated = sum(points for points in given if points is not None)
+    total = DEFAULT_POINTS if spec.points is None else spec.points
+    if None in given and stated > total:
+        text = f"the groups' points exceed {float(total):g}; give every group its points"
+        yield document.mistake(("groups",), text)
+    elif given and None not in given and spec.points is not None and stated != total:
+        text = f"points is {float(total):g}, but the groups add up to {float(stated):g}"
+        yield document.mistake(("points",), text)
+
+
+def make_tree(spec: Spec, folders: Folders) -> Group:
+    """Only for a spec and folders in which `group_mistakes` found nothing."""
+    points = _points_by_group(spec, folders)
+    groups = tuple(
+        _group(name, folders[name], points.get(name, Fraction(0)), spec)
+        for name in _in_order(spec, folders)
+    )
+    return Group("", groups, max_score=sum(points.values(), Fraction(0)))
+
+
+def _scored(folders: Folders) -> list[str]:
+    return [name for name in folders if name != SAMPLE_GROUP] or list(folders)
+
+
+def _points_by_group(spec: Spec, folders: Folders) -> dict[str, Fraction]:
+    total = Fraction(DEFAULT_POINTS) if spec.points is None else spec.points
+    names = _scored(folders)
+    if not spec.groups:
+        case_count = sum(len(folders[name]) for name in names)
+        return {name: total * len(folders[name]) / case_count for name in names}
+    given = {name: points for name in names if (points := spec.groups[name].points) is not None}
+    left = total - sum(given.values())
+    return {
+        name: given[name] if name in given else left / (len(names) - len(given)) for name in names
+    }
+
+
+def _in_order(spec: Spec, folders: Folders) -> list[str]:
+    """Samples, then the spec's order, but each after what it needs. A circle is left out."""
+    listed = dict.fromkeys([SAMPLE_GROUP, *spec.groups, *sorted(folders, key=natural_key)])
+    placed: dict[str, None] = {}
+    waiting = [name for name in listed if name in folders]
+    while waiting:
+        later = []
+        for name in waiting:
+            needs = spec.groups.get(name, _EACH_CASE).needs
+            if all(needed in placed or needed not in folders for needed in needs):
+                placed[name] = None
+            else:
+                later.append(name)
+        if len(later) == len(waiting):
+            break
+        waiting = later
+    return list(placed)
+
+
+def _group(name: str, found: list[CaseFiles], points: Fraction, spec: Spec) -> Group:
+    settings = spec.groups.get(name, _EACH_CASE)
+    is_summed = settings.scoring == "sum"
+    limits = Limits(
+        cpu_seconds=settings.time_limit or spec.time_limit,
+        memory_bytes=settings.memory_limit or spec.memory_limit,
+        output_bytes=spec.output_limit,
+        processes=spec.processes,
+    )
+    comparison = Comparison(spec.compare, None if spec.tolerance is None else float(spec.tolerance))
+    case_points = points / len(found) if is_summed else points
+    cases = tuple(
+        Case(
+            case.name,
+            case.input,
+            case.answer,
+            case_points,
+            is_sample=name == SAMPLE_GROUP,
+            limits=limits,
+            comparison=comparison,
+            args=case.args,
+            files=case.files,
+            is_text=not spec.binary,
+        )
+        for case in found
+    )
+    return Group(
+        name,
+        cases,
+        max_score=points,
+        score_rule=ScoreRule.SUM if is_summed else ScoreRule.MIN,
+        stop_rule=StopRule.NEVER if is_summed else StopRule.FIRST_FAILURE,
+        needs=settings.needs,
+    )

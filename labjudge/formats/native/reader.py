@@ -1,0 +1,129 @@
+"""Reads a problem directory. Reports every mistake in it at once."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+from labjudge.fileio.folders import entries
+from labjudge.fileio.settings import read_settings, suggest
+from labjudge.fileio.yaml_file import Document, Location, read_yaml
+from labjudge.formats.native.cases import CaseFinder, extra_files, leaves
+from labjudge.formats.native.groups import Folders, group_mistakes, make_tree
+from labjudge.formats.native.spec import Spec
+from labjudge.languages.registry import Languages, language_id
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.problem import BuildRules, CompareMode, Problem
+from labjudge.model.submission import File
+
+# Notepad adds .txt, and hides it.
+_SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
+_UNSUPPORTED_STEMS = ("checker", "interactor")
+
+
+def is_problem(directory: Path) -> bool:
+    return directory.is_dir() and any(
+        entry.name.lower() in _SPEC_NAMES or (entry.name.lower() == "cases" and entry.is_dir())
+        for entry in entries(directory)
+    )
+
+
+def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    mistakes: list[Mistake] = []
+    parts = _parts(directory, mistakes)
+    document = _read_document(directory, parts, mistakes)
+    spec, spec_mistakes = read_settings(Spec, document)
+    spec_mistakes += _spec_mistakes(spec, document, languages)
+
+    folder_mistakes: list[Mistake] = []
+    folders = _find_cases(directory, parts, spec, needs_answers, folder_mistakes)
+    if folders:
+        spec_mistakes += group_mistakes(spec, document, folders)
+    include: tuple[File, ...] = ()
+    try:
+        include = extra_files(parts["include"]) if "include" in parts else ()
+    except InputError as error:
+        folder_mistakes += error.mistakes
+
+    mistakes += sorted(spec_mistakes, key=lambda mistake: mistake.line or 0) + folder_mistakes
+    if mistakes:
+        raise InputError(mistakes)
+    problem_id = Path(os.path.normpath(directory.absolute())).name
+    rules = _build_rules(spec, languages, include)
+    return Problem(problem_id, spec.name or problem_id, directory, make_tree(spec, folders), rules)
+
+
+def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
+    """What the directory holds, by its name in lower case."""
+    parts = {}
+    for path in sorted(Path(entry.path) for entry in entries(directory)):
+        name = path.name.lower()
+        if name in (*_SPEC_NAMES, "cases", "include") and leaves(path, directory):
+            mistakes.append(Mistake(path, "is a link that leaves the problem's folder; copy it in"))
+        elif path.stem.lower() in _UNSUPPORTED_STEMS:
+            # To pass over it would give verdicts that its author did not mean.
+            mistakes.append(Mistake(path, f"this labjudge cannot run a custom {path.stem.lower()}"))
+        else:
+            parts[name] = path
+    return parts
+
+
+def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mistake]) -> Document:
+    paths = [parts[name] for name in _SPEC_NAMES if name in parts]
+    mistakes += [Mistake(path, f"stands beside {paths[0].name}; keep one") for path in paths[1:]]
+    try:
+        if paths:
+            return read_yaml(paths[0])
+    except InputError as error:
+        mistakes += error.mistakes
+    return Document(directory / _SPEC_NAMES[0])
+
+
+def _find_cases(
+    directory: Path,
+    parts: Mapping[str, Path],
+    spec: Spec,
+    needs_answers: bool,
+    mistakes: list[Mistake],
+) -> Folders:
+    finder = CaseFinder(directory, not spec.binary, needs_answers)
+    try:
+        folders = finder.groups(parts["cases"]) if "cases" in parts else {}
+    except InputError as error:
+        mistakes += error.mistakes
+        return {}
+    mistakes += finder.mistakes
+    if not folders:
+        text = "has no cases; put NAME.in and NAME.out in cases/sample/ or cases/secret/"
+        mistakes.append(Mistake(directory, text))
+    return folders
+
+
+def _spec_mistakes(spec: Spec, document: Document, languages: Languages) -> Iterator[Mistake]:
+    named: dict[Location, str] = {("flags", name): name for name in spec.flags}
+    named |= {("languages", index): name for index, name in enumerate(spec.languages or ())}
+    for location, name in named.items():
+        if language_id(languages, name) is None:
+            text = f"{name} is not a known language; {suggest(name, languages)}"
+            yield document.mistake(location, text)
+    if spec.languages == ():
+        yield document.mistake(("languages",), "languages: name at least one, or remove the key")
+    if spec.tolerance is not None and spec.compare is CompareMode.EXACT:
+        yield document.mistake(("tolerance",), "a tolerance does not go with `compare: exact`")
+    entry = PurePosixPath(spec.entry or "")
+    if entry.is_absolute() or ".." in entry.parts:
+        yield document.mistake(("entry",), "entry: must name a file inside the hand-in")
+
+
+def _build_rules(spec: Spec, languages: Languages, include: tuple[File, ...]) -> BuildRules:
+    def key(name: str) -> str:
+        return language_id(languages, name) or name
+
+    flags: dict[str, tuple[str, ...]] = {}
+    for name, words in spec.flags.items():
+        flags[key(name)] = flags.get(key(name), ()) + words
+    return BuildRules(
+        languages=None if spec.languages is None else tuple(map(key, spec.languages)),
+        flags=flags,
+        entry=str(PurePosixPath(spec.entry)) if spec.entry else None,
+        include=include,
+    )

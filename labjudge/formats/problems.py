@@ -1,0 +1,67 @@
+"""Finds and loads problems, as commands name them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from labjudge.fileio.folders import entries
+from labjudge.fileio.settings import suggest
+from labjudge.formats.native.cases import natural_key
+from labjudge.formats.native.reader import is_problem, read_problem
+from labjudge.formats.native.solvers import cross_check_folder
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.problem import Problem
+
+DEFAULT_FOLDER = Path("problems")
+
+
+def find_problems(name: str | Path) -> list[Path]:
+    """A problem, a folder of problems, or the name of either under ./problems."""
+    path = Path(name)
+    if path.is_file() and path.stem.lower() == "problem":
+        path = path.parent
+    for candidate in (path, DEFAULT_FOLDER / path):
+        if is_problem(candidate):
+            return [candidate]
+        if found := _problems_in(candidate):
+            return found
+    if path.exists():
+        raise InputError.at(path, "is not a problem and holds none: no problem.yaml, no cases/")
+    beside = _problems_in(path.parent if len(path.parts) > 1 else DEFAULT_FOLDER)
+    advice = f"; {suggest(path.name, [other.name for other in beside])}" if beside else ""
+    raise InputError.at(path, f"there is no such problem or folder{advice}")
+
+
+def load_problems(
+    directories: Iterable[Path], languages: Languages, needs_answers: bool = True
+) -> list[Problem]:
+    """Raises InputError with the mistakes of all of them."""
+    problems, mistakes = [], list[Mistake]()
+    for directory in directories:
+        try:
+            problems.append(read_problem(directory, languages, needs_answers))
+        except InputError as error:
+            mistakes += error.mistakes
+    if mistakes:
+        raise InputError(mistakes)
+    return problems
+
+
+def private_folders(problems: Sequence[Problem]) -> list[Path]:
+    """Where these problems, their neighbours and their solvers are kept."""
+    return [
+        folder
+        for problem in problems
+        for folder in (
+            problem.directory,
+            problem.directory.resolve().parent,
+            cross_check_folder(problem).parent,
+        )
+    ]
+
+
+def _problems_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    names = sorted((entry.name for entry in entries(folder)), key=natural_key)
+    return [folder / name for name in names if is_problem(folder / name)]

@@ -1,0 +1,95 @@
+"""Reads one hand-in: a source file, a folder, a zip or an executable."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from labjudge.fileio.archive import files_in_zip
+from labjudge.fileio.folders import Budget, content_of, entries, files_under, size_of, unreadable
+from labjudge.fileio.text import clean
+from labjudge.languages import sources
+from labjudge.languages.language import Language
+from labjudge.languages.registry import Languages, language_of
+from labjudge.model.errors import InputError
+from labjudge.model.limits import MIB, size_in_words
+from labjudge.model.submission import File, Submission
+
+MAX_FILES = 1000
+MAX_BYTES = 64 * MIB
+MAX_SOURCE_BYTES = 4 * MIB
+
+
+def read_submission(path: Path, languages: Languages, others: Collection[Path] = ()) -> Submission:
+    """A source file brings along the files beside it that it imports, except `others`."""
+    budget = Budget(path, MAX_FILES, MAX_BYTES)
+    try:
+        if path.is_dir():
+            submission = Submission(_unwrapped(files_under(path, budget)))
+        elif not path.is_file():
+            raise InputError.at(path, "is not a file" if path.exists() else "there is no such file")
+        elif path.suffix.lower() == ".zip":
+            submission = Submission(_unwrapped(files_in_zip(path, budget)))
+        else:
+            budget.spend(path.stat().st_size)
+            files = [File(path.name, path)]
+            if key := language_of(languages, path.name):
+                files = _with_helpers(path, languages[key], others, budget)
+            submission = Submission(tuple(files), entry=path.name)
+        _check(path, submission.files, languages)
+    except OSError as error:
+        raise unreadable(Path(error.filename or path), error) from error
+    return submission
+
+
+def is_executable(file: File) -> bool:
+    return sources.is_executable(content_of(file, sources.MAGIC_BYTES))
+
+
+def _check(path: Path, files: tuple[File, ...], languages: Languages) -> None:
+    code = [file for file in files if any(lang.is_code(file.name) for lang in languages.values())]
+    _check_source_size(path, code)
+    if not any(language_of(languages, file.name) or is_executable(file) for file in files):
+        known = sorted(
+            {extension for lang in languages.values() for extension in lang.extensions[:1]}
+        )
+        raise InputError.at(path, f"holds no program; sources end in {', '.join(known)}")
+
+
+def _check_source_size(path: Path, code: Iterable[File]) -> None:
+    if sum(map(size_of, code)) > MAX_SOURCE_BYTES:
+        raise InputError.at(path, f"holds more than {size_in_words(MAX_SOURCE_BYTES)} of source")
+
+
+def _unwrapped(files: tuple[File, ...]) -> tuple[File, ...]:
+    """People zip the folder, not what is in it."""
+    parents = [PurePosixPath(file.name).parent for file in files]
+    common = os.path.commonpath(parents) if files else ""
+    return tuple(
+        replace(file, name=str(PurePosixPath(file.name).relative_to(common))) for file in files
+    )
+
+
+def _with_helpers(
+    path: Path, language: Language, others: Collection[Path], budget: Budget
+) -> list[File]:
+    """Only code in the same folder is taken, so an import cannot fetch a file of answers."""
+    beside = {
+        entry.name: Path(entry.path)
+        for entry in entries(path.parent)
+        if language.is_code(entry.name) and entry.is_file(follow_symlinks=False)
+    }
+    beside = {name: other for name, other in beside.items() if other not in others}
+    index = sources.CodeIndex(language, beside)
+    taken = [File(path.name, path)]
+    beside.pop(path.name, None)
+    for file in taken:
+        _check_source_size(path, taken)
+        wanted = index.used_by(file.name, clean(content_of(file)))
+        # A header stands for the source that implements it.
+        stems = {Path(name).stem for name in wanted if not language.is_source(name)}
+        wanted |= {name for name in beside if Path(name).stem in stems} if stems else set()
+        for name in sorted(wanted & beside.keys()):
+            budget.spend(beside[name].stat().st_size)
+            taken.append(File(name, beside.pop(name)))
+    return taken

@@ -1,0 +1,1 @@
+"""Toolchains, as data: which files are whose, and how to build and start them."""

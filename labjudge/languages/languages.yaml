@@ -1,0 +1,156 @@
+# The built-in languages. docs/languages.md explains each key, and how to add or change one.
+format: 1
+languages:
+  python:
+    name: Python
+    aliases: [py, python3]
+    extensions: [.py, .py3]
+    tools: {python: "{judge_python}"}
+    install: install Python 3
+    locate: ["{python}", -I, -c, "import sys; print(sys.prefix); print(sys.base_prefix)"]
+    version: "{python} --version"
+    packages:
+      - lib*/python*/site-packages
+      - lib/python*/dist-packages
+      - local/lib/python*/dist-packages
+    references: '^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t*]*)'
+    build:
+      - "{python}"
+      - -I
+      - -S
+      - -c
+      - |
+        import sys
+        for name in sys.argv[1:]:
+            with open(name, "rb") as source:
+                try:
+                    compile(source.read(), name[2:], "exec", dont_inherit=True)
+                except Exception as error:
+                    import traceback
+                    sys.exit("".join(traceback.format_exception_only(type(error), error)))
+      - "{used}"
+    # Not -I, which hides the program's own modules, and not -S, which removes exit().
+    run: "{python} -B -s {flags} {program}/{entry}"
+    environment:
+      PYTHONUTF8: 1
+      # So that the order of a set, and with it a verdict, is the same on every run.
+      PYTHONHASHSEED: 0
+      # Idle BLAS threads spin, and that would be charged as CPU time.
+      OPENBLAS_NUM_THREADS: 1
+      OMP_NUM_THREADS: 1
+      MKL_NUM_THREADS: 1
+    exception: 'Traceback \(most recent call last\):\n(?: .*\n)+(.+)'
+    out_of_memory: '^[\w.]*MemoryError\b'
+    hello: {main.py: print("hello")}
+
+  c:
+    name: C
+    extensions: [.c]
+    headers: [.h]
+    tools: {cc: gcc}
+    install: install gcc (Debian and Ubuntu call it build-essential)
+    version: "{cc} --version"
+    references: &include '^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"'
+    defines_main: &main '^[\w \t]{0,40}\bmain[ \t]*\('
+    build: "{cc} -std=gnu17 -O2 -pipe -I. -o .main -x c {sources} -x none -lm -pthread {flags}"
+    run: "{program}/.main"
+    # The leak checker needs ptrace. Without it -fsanitize=address still finds bad accesses.
+    environment: &sanitizers {ASAN_OPTIONS: detect_leaks=0}
+    exception: '^\.main: .*(Assertion .*)'
+    hello:
+      main.c: |
+        #include <stdio.h>
+        int main(void) { puts("hello"); return 0; }
+
+  cpp:
+    name: C++
+    aliases: [c++, cxx, cc]
+    extensions: [.cpp, .cc, .cxx, .c++, .C]
+    headers: [.h, .hpp, .hh, .hxx, .tpp]
+    tools: {cxx: g++}
+    install: install g++ (Debian and Ubuntu call it build-essential, Fedora gcc-c++)
+    version: "{cxx} --version"
+    references: *include
+    defines_main: *main
+    build: "{cxx} -std=gnu++20 -O2 -pipe -I. -o .main -x c++ {sources} -x none -pthread {flags}"
+    run: "{program}/.main"
+    environment: *sanitizers
+    exception: >-
+      terminate called after throwing an instance of '(.{1,200})'(?:\n  what\(\):  (.*))?|^\.main:
+      .*(Assertion .*)
+    out_of_memory: '^std::bad_alloc\b'
+    hello:
+      main.cpp: |
+        #include <cstdio>
+        int main() { std::puts("hello"); }
+
+  java:
+    name: Java
+    style: java
+    extensions: [.java]
+    tools: {java: java, javac: javac}
+    install: install a JDK (Debian and Ubuntu call it default-jdk-headless)
+    locate: "{java} -XshowSettings:properties -version"
+    locate_pattern: 'java\.home = (.*)'
+    version: "{javac} -J-XX:TieredStopAtLevel=1 -version"
+    mounts: [/etc/java*, /etc/crypto-policies]
+    build: >-
+      {javac} -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m
+      -encoding UTF-8 -proc:none -d .classes {flags} {sources}
+    # The old generation alone holds the whole limit, as one array may fill it.
+    run: >-
+      {java} -XX:+UseSerialGC -XX:-UsePerfData -Xms{heap_mib}m -Xmx{heap_mib}m -Xmn32m
+      -Xss{stack_kib}k -XX:MaxJavaStackTraceDepth=32 -Dfile.encoding=UTF-8
+      -cp {program}/.classes {main_class}
+    memory_overhead: 128MiB
+    threads: 32
+    exception: 'Exception in thread "[^"\n]{0,99}" (.+)'
+    out_of_memory: '^java\.lang\.OutOfMemoryError(?!: unable to create)'
+    hello:
+      Main.java: |
+        public class Main {
+            public static void main(String[] args) { System.out.println("hello"); }
+        }
+
+  rust:
+    name: Rust
+    aliases: [rs]
+    extensions: [.rs]
+    tools: {rustc: rustc}
+    install: install rustc, with rustup or from your distribution, and gcc to link with
+    locate: "{rustc} --print sysroot"
+    version: "{rustc} --version"
+    references: '^[ \t]*(?:pub[ \t]+)?mod[ \t]+(\w+)[ \t]*;'
+    build: >-
+      {rustc} --edition 2021 -C opt-level=2 -C strip=debuginfo --crate-name main -o .main
+      {flags} ./{entry}
+    run: "{program}/.main"
+    exception: '(panicked) at .{1,300}:\n(.*)|(memory allocation of \d+ bytes failed)'
+    out_of_memory: ^memory allocation of
+    hello:
+      main.rs: fn main() { println!("hello"); }
+
+  javascript:
+    name: JavaScript
+    aliases: [js, node, nodejs]
+    extensions: [.js, .mjs, .cjs]
+    tools: {node: node}
+    install: install Node.js (Debian and Ubuntu call it nodejs)
+    locate: ["{node}", -p, "path.resolve(process.execPath, '../..')"]
+    version: "{node} --version"
+    references: '\b(?:require\(|from|import\(?)[ \t]*["''](\.{1,2}/[^"''\n]{1,255})["'']'
+    build: "{node} --check ./{entry}"
+    run: >-
+      {node} --max-old-space-size={memory_mib} --max-semi-space-size=8 --stack-size={stack_kib}
+      {flags} {program}/{entry}
+    memory_overhead: 96MiB
+    threads: 16
+    exception: '^((?:FATAL ERROR|\w*Error)\b.*)'
+    out_of_memory: heap out of memory|^RangeError. Array buffer allocation failed
+    hello: {main.js: console.log("hello");}
+
+  executable:
+    name: Executable
+    aliases: [binary]
+    style: executable
+    run: "{program}/{entry}"

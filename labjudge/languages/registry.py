@@ -1,0 +1,101 @@
+"""The built-in languages, with the user's additions and changes laid over them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from platformdirs import user_config_path
+from pydantic import Field
+
+from labjudge.fileio.settings import Settings, read_settings, suggest
+from labjudge.fileio.values import format_version
+from labjudge.fileio.yaml_file import Document, read_yaml
+from labjudge.languages.language import (
+    BUILD_PLACEHOLDERS,
+    PLACEHOLDER,
+    RUN_PLACEHOLDERS,
+    Language,
+    Style,
+)
+from labjudge.model.errors import InputError, Mistake
+
+Languages = Mapping[str, Language]
+"""By id. Where two claim an extension, the later one has it."""
+
+_BUILT_IN = Path(__file__).with_name("languages.yaml")
+
+
+class _LanguagesFile(Settings):
+    format: Annotated[int, format_version(1)] = 1
+    languages: dict[str, Language] = Field(default_factory=dict)
+
+
+def user_languages_path() -> Path:
+    return Path(
+        os.environ.get("JUDGE_LANGUAGES") or user_config_path("labjudge") / "languages.yaml"
+    )
+
+
+def load_languages() -> Languages:
+    languages = _laid_over({}, read_yaml(_BUILT_IN))
+    path = user_languages_path()
+    if os.environ.get("JUDGE_LANGUAGES") or os.path.exists(path):  # noqa: PTH110 (never raises)
+        languages = _laid_over(languages, read_yaml(path))
+    return languages
+
+
+def language_id(languages: Languages, spelling: str) -> str | None:
+    wanted = spelling.lower()
+    if wanted in languages:
+        return wanted
+    return next((key for key, language in languages.items() if wanted in language.aliases), None)
+
+
+def language_of(languages: Languages, file_name: str) -> str | None:
+    """Exact letter case goes first, because `.C` is C++."""
+    suffix = PurePosixPath(file_name).suffix
+    for spelling in (suffix, suffix.lower()):
+        for key in reversed(list(languages)):
+            if spelling in languages[key].extensions:
+                return key
+    return None
+
+
+def _laid_over(base: Languages, document: Document) -> Languages:
+    file, mistakes = read_settings(_LanguagesFile, document)
+    languages = dict(base)
+    for spelling, change in file.languages.items():
+        key = language_id(base, spelling) or spelling.lower()
+        old = base.get(key, Language(name=spelling))
+        update = {name: getattr(change, name) for name in change.model_fields_set}
+        update["tools"] = old.tools | change.tools
+        update["environment"] = old.environment | change.environment
+        languages[key] = old.model_copy(update=update)
+        mistakes += _check(document, spelling, languages[key])
+        mistakes += [
+            document.mistake(
+                ("languages", spelling, "tools", tool),
+                f"{spelling} has no tool {tool}; {suggest(tool, old.tools)}",
+            )
+            for tool in change.tools
+            if old.tools and tool not in old.tools and not {"build", "run"} & set(update)
+        ]
+    if mistakes:
+        raise InputError(mistakes)
+    return languages
+
+
+def _check(document: Document, spelling: str, language: Language) -> Iterator[Mistake]:
+    location = ("languages", spelling)
+    if not language.run:
+        yield document.mistake(location, f"{spelling} needs a `run` command")
+    if not language.extensions and language.style is not Style.EXECUTABLE:
+        yield document.mistake(location, f"{spelling} needs `extensions`")
+    commands = {"locate": (), "version": (), "build": BUILD_PLACEHOLDERS, "run": RUN_PLACEHOLDERS}
+    for key, placeholders in commands.items():
+        known = [*language.tools, *placeholders]
+        for name in PLACEHOLDER.findall(" ".join(getattr(language, key))):
+            if name not in known:
+                text = f"{key}: unknown placeholder {{{name}}}; {suggest(name, known)}"
+                yield document.mistake((*location, key), text)

@@ -1,0 +1,114 @@
+"""Finds a language's programs on this machine, and what a sandbox must show for them."""
+
+import glob
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from labjudge.languages.language import Language, expand
+from labjudge.model.errors import JudgeError
+from labjudge.model.text import printable
+
+_JUDGE_PYTHON = "{judge_python}"
+# Never the whole installation folder: a venv is often made in the folder that holds the problems.
+_INSTALLED_PARTS = ("bin", "conf", "include", "lib", "lib64", "libexec", "pyvenv.cfg")
+_PROBE_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Toolchain:
+    language: Language
+    tools: Mapping[str, str]
+    """Absolute paths, by placeholder."""
+    version: str
+    shown: tuple[Path, ...]
+    hidden: tuple[Path, ...]
+    fingerprint: str
+    """Changes with the language's description, and when anything is installed or upgraded."""
+
+    @property
+    def environment(self) -> dict[str, str]:
+        folders = [str(Path(tool).parent) for tool in self.tools.values()]
+        path = ":".join(dict.fromkeys([*folders, "/usr/local/bin", "/usr/bin", "/bin"]))
+        return {"PATH": path, **self.language.environment}
+
+
+def find_toolchain(language: Language) -> Toolchain:
+    """Raises JudgeError, which says what to install, if a tool is missing or does not work."""
+    tools = {key: _find(language, command) for key, command in language.tools.items()}
+    # What is on PATH is often a version manager's shim, which cannot work inside the sandbox.
+    located = _probe(language, language.locate, tools)
+    homes = [Path(home) for home in language.locate_pattern.findall(located)]
+    tools = {key: _installed_copy(tool, homes) for key, tool in tools.items()}
+    real_tools = [Path(tool).resolve() for tool in tools.values()]
+    homes += [tool.parent.parent for tool in real_tools if tool.parent.name == "bin"]
+    homes = list(dict.fromkeys(homes))
+
+    shown = [Path(tool) for tool in tools.values()]
+    shown += [home / part for home in homes for part in _INSTALLED_PARTS if (home / part).exists()]
+    for pattern in language.mounts:
+        shown += map(Path, glob.glob(str(Path(pattern).expanduser().absolute())))  # noqa: PTH207
+    packages = [
+        path for home in homes for pattern in language.packages for path in home.glob(pattern)
+    ]
+    # Whatever happens to be installed beside the judge is no part of the course.
+    hidden = packages if _JUDGE_PYTHON in language.tools.values() else []
+
+    version = _probe(language, language.version, tools).strip().partition("\n")[0]
+    watched = [path for path in (*shown, *packages) if path not in hidden and path.exists()]
+    stamps = [(str(path), path.stat().st_mtime_ns) for path in watched]
+    patterns = [value.pattern for _, value in language if isinstance(value, re.Pattern)]
+    fingerprint = repr((language, patterns, version, stamps))
+    return Toolchain(language, tools, printable(version), tuple(shown), tuple(hidden), fingerprint)
+
+
+def _find(language: Language, command: str) -> str:
+    if command == _JUDGE_PYTHON:
+        return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    found = shutil.which(Path(command).expanduser())
+    if found is None:
+        raise JudgeError(
+            _with_advice(language, f"{language.name} needs {command}, which is missing")
+        )
+    return str(Path(found).absolute())
+
+
+def _installed_copy(tool: str, homes: list[Path]) -> str:
+    copies = (home / "bin" / Path(tool).name for home in homes)
+    return str(next((copy for copy in copies if copy.is_file()), tool))
+
+
+def _probe(language: Language, template: tuple[str, ...], tools: Mapping[str, str]) -> str:
+    """Runs unconfined: the command is the user's own, and no submission has a part in it."""
+    if not template:
+        return ""
+    argv = expand(template, tools)
+    # The JVM announces these on its first line of output.
+    environment = {
+        k: v for k, v in os.environ.items() if not k.endswith(("JAVA_OPTIONS", "TOOL_OPTIONS"))
+    }
+    try:
+        done = subprocess.run(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment,
+            timeout=_PROBE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise JudgeError(_with_advice(language, f"{argv[0]} does not work ({error})")) from error
+    output = os.fsdecode(done.stdout)
+    if done.returncode != 0:
+        said = printable(output.strip().partition("\n")[0][:200])
+        raise JudgeError(_with_advice(language, f"{argv[0]} does not work ({said})"))
+    return output
+
+
+def _with_advice(language: Language, fault: str) -> str:
+    return f"{fault}: {language.install}" if language.install else fault
