@@ -1,0 +1,124 @@
+"""Runs a built program on one input, and decides whether the measurement can be trusted."""
+
+import signal
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+from labjudge.judging.build import Build
+from labjudge.judging.workspace import Slot, Workspace
+from labjudge.languages.language import Style, expand
+from labjudge.model.errors import JudgeError
+from labjudge.model.job import Task
+from labjudge.model.limits import GIB, KIB, MIB
+from labjudge.sandbox.command import Command, Ending, RunReport
+from labjudge.sandbox.streams import empty_output, sealed_input
+
+CPU_GRACE = 0.5
+"""A program may run this much past its limit. If it ends in that time, its TLE is borderline."""
+
+_CROWDED_WALL_RATIO = 1.25
+_MAX_STACK_BYTES = GIB  # The most that the JVM accepts.
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    report: RunReport
+    output: BinaryIO
+    """The caller closes it."""
+    is_settled: bool = True
+    """False where load on the machine may have shaped the report."""
+
+
+def execute(build: Build, task: Task, workspace: Workspace) -> Run:
+    """A failure that load could explain is run again alone, and the second run counts."""
+    run = _run_once(build, task, workspace, alone=False)
+    confirmed_slow = workspace.shared.confirmed_slow
+    if _is_borderline(run.report, task) or _was_disturbed(run.report):
+        is_doubtful = True
+    elif _was_crowded(run.report):
+        # Far over the limit: when one such run has been confirmed, the next is believed.
+        is_doubtful = build.key not in confirmed_slow
+        run = replace(run, is_settled=False)
+    else:
+        is_doubtful = False
+    if is_doubtful:
+        run.output.close()
+        run = _run_once(build, task, workspace, alone=True)
+        if run.report.ending is Ending.CPU:
+            confirmed_slow.add(build.key)
+        # Other programs than ours may still have been in the way.
+        in_doubt = _is_borderline(run.report, task) and _was_crowded(run.report)
+        run = replace(run, is_settled=not (in_doubt or _was_disturbed(run.report)))
+
+    if run.report.ending is Ending.STARVED:
+        run.output.close()
+        raise JudgeError("the machine was too busy to give the program its time")
+    if run.report.start_error and build.toolchain.language.style is not Style.EXECUTABLE:
+        run.output.close()
+        raise JudgeError(f"the program cannot be started in the sandbox: {run.report.start_error}")
+    return run
+
+
+def _is_borderline(report: RunReport, task: Task) -> bool:
+    stop_seconds = task.limits.cpu_seconds * (1 + CPU_GRACE)
+    return report.ending is Ending.CPU and report.usage.cpu_seconds < stop_seconds
+
+
+def _was_crowded(report: RunReport) -> bool:
+    usage = report.usage
+    return (
+        report.ending is Ending.CPU and usage.wall_seconds > _CROWDED_WALL_RATIO * usage.cpu_seconds
+    )
+
+
+def _was_disturbed(report: RunReport) -> bool:
+    """A SIGKILL that we did not send is most likely the kernel's, on a machine out of memory."""
+    killed = report.ending is Ending.EXIT and report.exit_code == -signal.SIGKILL
+    return killed or report.ending is Ending.STARVED
+
+
+def _run_once(build: Build, task: Task, workspace: Workspace, alone: bool) -> Run:
+    store = workspace.shared.files
+    language = build.toolchain.language
+    # Data files are copied to the working directory, so that a program can open or rewrite them.
+    files = {
+        file.name: build.files[file.name]
+        for file in build.program.files
+        if not language.is_code(file.name) and file.name != build.program.entry
+    }
+    files |= {file.name: store.read(file.blob) for file in task.files}
+
+    def attempt(slot: Slot) -> Run:
+        slot.load(build.key, build.files)
+        command = _command(build, task, slot.sandbox.program_folder)
+        with store.open(task.input) as source, sealed_input(source) as stdin:
+            output = empty_output()
+            try:
+                return Run(slot.sandbox.run(command, stdin, output, files), output)
+            except BaseException:
+                output.close()
+                raise
+
+    return workspace.use(build.toolchain, attempt, alone)
+
+
+def _command(build: Build, task: Task, program_folder: str) -> Command:
+    language = build.toolchain.language
+    memory_bytes, overhead_bytes = task.limits.memory_bytes, language.memory_overhead_bytes
+    values: dict[str, str | tuple[str, ...]] = {
+        **build.toolchain.tools,
+        "program": program_folder,
+        "entry": build.program.entry,
+        "main_class": build.main_class,
+        "flags": build.program.flags,
+        "memory_mib": str(memory_bytes // MIB),
+        "heap_mib": str((memory_bytes + overhead_bytes // 4) // MIB + 1),
+        "stack_kib": str(min(memory_bytes, _MAX_STACK_BYTES) // KIB),
+    }
+    return Command(
+        expand(language.run, values) + task.args,
+        replace(task.limits, memory_bytes=memory_bytes + overhead_bytes),
+        build.toolchain.environment,
+        runtime_threads=language.threads,
+        cpu_grace_seconds=task.limits.cpu_seconds * CPU_GRACE,
+    )

@@ -1,0 +1,100 @@
+"""Gives a failed run its verdict, and says why in words."""
+
+import re
+import signal
+from dataclasses import dataclass
+
+from labjudge.judging.execute import CPU_GRACE
+from labjudge.languages.language import Language
+from labjudge.model.limits import Limits, size_in_words
+from labjudge.model.text import printable
+from labjudge.model.verdict import Verdict
+from labjudge.sandbox.command import Ending, RunReport
+
+_EXCEPTION_CHARACTERS = 200
+_SIGNAL_MEANINGS: dict[int, str] = {
+    signal.SIGSEGV: "invalid memory access",
+    signal.SIGBUS: "invalid memory access",
+    signal.SIGFPE: "arithmetic fault, such as division by zero",
+    signal.SIGABRT: "the program aborted",
+    signal.SIGILL: "illegal instruction, as after a function that ends without its `return`",
+}
+_REFUSED = re.compile(rb"Operation not permitted|\bEPERM\b|error=1,")
+_ONE_PROCESS_HINT = "this problem lets a program start threads, but no other process"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    verdict: Verdict
+    message: str
+    safe_detail: str = ""
+    """Holds nothing that the program chose, so it cannot carry hidden data."""
+
+    @property
+    def feedback(self) -> str:
+        return self.verdict.in_words + (f": {self.safe_detail}" if self.safe_detail else "")
+
+
+def failure_of(report: RunReport, limits: Limits, language: Language) -> Failure | None:
+    """None if the program ended well, so that its output decides."""
+    if report.succeeded:
+        return None
+    cpu_seconds = report.usage.cpu_seconds
+    memory_limit = size_in_words(limits.memory_bytes)
+
+    if report.ending is Ending.CPU:
+        verb = "took" if cpu_seconds < limits.cpu_seconds * (1 + CPU_GRACE) else "stopped after"
+        text = f"{verb} {cpu_seconds:.3f} s of CPU time; the limit is {limits.cpu_seconds:g} s"
+        return Failure(Verdict.TLE, text)
+    if report.ending is Ending.WALL:
+        text = f"asleep or waiting when the wall-clock limit of {limits.wall_seconds:g} s passed"
+        return Failure(Verdict.TLE, text, text)
+    if report.ending is Ending.MEMORY:
+        text = f"needed more than {memory_limit}"
+        if language.memory_overhead_bytes:
+            text += f", plus {size_in_words(language.memory_overhead_bytes)} for {language.name}"
+        return Failure(Verdict.MLE, text)
+    if report.ending is Ending.OUTPUT:
+        return Failure(Verdict.OLE, f"wrote more than {size_in_words(limits.output_bytes)}")
+
+    exception = _exception(report.stderr, language)
+    # An allocation that is refused outright kills a program while it is still small.
+    if exception and language.out_of_memory and language.out_of_memory.search(exception):
+        return Failure(
+            Verdict.MLE, f"ran out of memory, with a limit of {memory_limit}: {exception}"
+        )
+    if report.scratch_was_full:
+        text = "filled its working directory with files"
+        return Failure(Verdict.OLE, text, text)
+    return _crash(report, limits, exception)
+
+
+def _crash(report: RunReport, limits: Limits, exception: str) -> Failure:
+    safe = []
+    if report.start_error:
+        safe.append(f"cannot be started: {report.start_error}")
+    elif report.exit_code < 0:
+        safe.append(_signal_in_words(-report.exit_code))
+    if limits.processes == 1 and _REFUSED.search(report.stderr):
+        safe.append(_ONE_PROCESS_HINT)
+
+    exited = report.exit_code > 0 and not report.start_error
+    parts = [exception, f"exit code {report.exit_code}" if exited else "", *safe]
+    return Failure(Verdict.RTE, "; ".join(filter(None, parts)), "; ".join(safe))
+
+
+def _signal_in_words(number: int) -> str:
+    name = signal.Signals(number).name if number in list(signal.Signals) else f"signal {number}"
+    meaning = _SIGNAL_MEANINGS.get(number)
+    return f"killed by {name} ({meaning})" if meaning else f"killed by {name}"
+
+
+def _exception(stderr: bytes, language: Language) -> str:
+    """The last one, since the earlier ones were handled."""
+    if language.exception is None:
+        return ""
+    matches = list(language.exception.finditer(stderr.decode(errors="backslashreplace")))
+    if not matches:
+        return ""
+    text = ": ".join(filter(None, matches[-1].groups())) or matches[-1][0]
+    return printable(text[:_EXCEPTION_CHARACTERS])

@@ -1,0 +1,225 @@
+"""Takes submissions to their results, through any executor."""
+
+import itertools
+import os
+import queue
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from labjudge.cache.files import FileStore
+from labjudge.judging import score
+from labjudge.judging.prepare import prepare
+from labjudge.judging.student_view import JUDGE_ERROR_FEEDBACK
+from labjudge.judging.tasks import TaskMaker
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import JudgeError, SubmissionError
+from labjudge.model.job import Built, CaseDone, Event, Executor, Job, Priority, Program, Task
+from labjudge.model.problem import Problem, StopRule
+from labjudge.model.result import Outcome, Result
+from labjudge.model.submission import Submission
+from labjudge.model.text import printable_lines
+from labjudge.model.verdict import Verdict
+
+Progress = Callable[[int], None]
+"""Told how many more cases have been run or ruled out."""
+
+# Enough to keep every worker busy, and few enough that a class of any size takes the same memory.
+_ACTIVE_PER_WORKER = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    problem: Problem
+    submission: Submission
+    owner: str = ""
+    priority: Priority = Priority.NORMAL
+    wants_output: bool = False
+    """Return each output, unchecked, in the outcome."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    executor: Executor
+    files: FileStore
+    languages: Languages
+    reuse_runs: bool = True
+
+    def results(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[Result]:
+        """One for each entry, in order. No failure of one entry affects another."""
+        round_ = _Round(self, progress or (lambda _: None))
+        try:
+            found = dict(round_.run(entries))
+        finally:
+            round_.cancel_all()
+        return [found[index] for index in range(len(found))]
+
+
+@dataclass(slots=True)
+class _Attempt:
+    """One entry on its way to a result."""
+
+    index: int
+    entry: Entry
+    program: Program
+    built: Built | None = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    job_ids: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class _Sent:
+    """A job that has not finished."""
+
+    attempt: _Attempt
+    job: Job
+    positions: range
+    """Where the tasks that are still to report lie in their batch."""
+    siblings: list[str]
+    """The jobs that share the batch."""
+    is_cut_short: bool = False
+
+
+class _Round:
+    """Builds each program with one job, then spreads its cases over the workers."""
+
+    def __init__(self, judge: Judge, progress: Progress) -> None:
+        self._judge = judge
+        self._progress = progress
+        self._tasks = TaskMaker(judge.files)
+        self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self._sent: dict[str, _Sent] = {}
+        self._workers = max(len(judge.executor.status().workers), 1)
+        prefix = os.urandom(8).hex()
+        self._job_ids = (f"{prefix}-{number}" for number in itertools.count(1))
+
+    def run(self, entries: Iterable[Entry]) -> Iterator[tuple[int, Result]]:
+        active = 0
+        for index, entry in enumerate(entries):
+            if result := self._start(index, entry):
+                self._progress(entry.problem.case_count)
+                yield index, result
+                continue
+            active += 1
+            if active == _ACTIVE_PER_WORKER * self._workers:
+                yield self._next_result()
+                active -= 1
+        for _ in range(active):
+            yield self._next_result()
+
+    def cancel_all(self) -> None:
+        for job_id in self._sent:
+            self._judge.executor.cancel(job_id)
+
+    def _start(self, index: int, entry: Entry) -> Result | None:
+        """Returns a result only where there is nothing to build."""
+        judge, problem = self._judge, entry.problem
+        try:
+            program = prepare(
+                entry.submission, problem.id, problem.build_rules, judge.languages, judge.files
+            )
+        except SubmissionError as error:
+            return score.unbuilt(problem.root, Verdict.CE, printable_lines(str(error)))
+        except (JudgeError, OSError) as error:
+            return score.unbuilt(problem.root, Verdict.JE, printable_lines(str(error)))
+        self._send(_Attempt(index, entry, program), [], StopRule.NEVER)
+        return None
+
+    def _send(self, attempt: _Attempt, tasks: list[Task], stop_rule: StopRule) -> None:
+        """Deals the tasks out in turn, since neighbouring cases tend to be equally slow."""
+        entry = attempt.entry
+        parts = max(min(self._workers, len(tasks)), 1)
+        job_ids = list(itertools.islice(self._job_ids, parts))
+        for part, job_id in enumerate(job_ids):
+            job = Job(
+                job_id,
+                attempt.program,
+                tuple(tasks[part::parts]),
+                stop_rule,
+                entry.priority,
+                entry.owner,
+                self._judge.reuse_runs,
+            )
+            self._sent[job_id] = _Sent(attempt, job, range(part, len(tasks), parts), job_ids)
+            attempt.job_ids.add(job_id)
+            self._judge.executor.submit(job, self._events.put)
+
+    def _next_result(self) -> tuple[int, Result]:
+        while True:
+            event = self._events.get()
+            sent = self._sent[event.job_id]
+            attempt = sent.attempt
+            if isinstance(event, Built):
+                if attempt.built is None:
+                    attempt.built = event
+                elif event.failure:
+                    # It has been built once, so whatever went wrong now is ours.
+                    self._fail_rest(sent, event.message)
+            elif isinstance(event, CaseDone):
+                self._record(sent, event.outcome)
+            else:
+                self._fail_rest(sent, "the job was cancelled")
+                del self._sent[event.job_id]
+                attempt.job_ids.remove(event.job_id)
+                if not attempt.job_ids and (result := self._advance(attempt)):
+                    self._progress(attempt.entry.problem.case_count - len(attempt.outcomes))
+                    return attempt.index, result
+
+    def _record(self, sent: _Sent, outcome: Outcome) -> None:
+        if not sent.positions:
+            return
+        sent.attempt.outcomes[outcome.case] = outcome
+        self._progress(1)
+        position, sent.positions = sent.positions[0], sent.positions[1:]
+        affected = [sent]
+        if score.stops(outcome, sent.job.stop_rule):
+            # Only the cases before this one still matter, whichever job holds them.
+            affected = [self._sent[job_id] for job_id in sent.siblings if job_id in self._sent]
+            for other in affected:
+                rest = other.positions
+                other.positions = range(rest.start, min(rest.stop, position), rest.step)
+                other.is_cut_short = True
+        for other in affected:
+            if other.is_cut_short and not other.positions:
+                self._judge.executor.cancel(other.job.id)
+
+    def _fail_rest(self, sent: _Sent, message: str) -> None:
+        for position in sent.positions:
+            self._fail_case(
+                sent.attempt, sent.job.tasks[position // sent.positions.step].case, message
+            )
+        sent.positions = range(0)
+
+    def _fail_case(self, attempt: _Attempt, case: str, message: str) -> None:
+        attempt.outcomes[case] = Outcome(case, Verdict.JE, message, JUDGE_ERROR_FEEDBACK)
+        self._progress(1)
+
+    def _advance(self, attempt: _Attempt) -> Result | None:
+        """With none of its jobs left, sends the next cases or returns the result."""
+        root, built = attempt.entry.problem.root, attempt.built
+        if built is None:
+            return score.unbuilt(root, Verdict.JE, "the build was cancelled")
+        if built.failure:
+            result = score.unbuilt(root, built.failure, built.message)
+        else:
+            while not attempt.job_ids and (batches := score.next_batches(root, attempt.outcomes)):
+                for batch in batches:
+                    self._send_batch(attempt, batch)
+            if attempt.job_ids:
+                return None
+            result = score.score(root, attempt.outcomes)
+        return replace(
+            result,
+            language=attempt.program.language,
+            toolchain=built.toolchain,
+            sandbox=built.sandbox,
+        )
+
+    def _send_batch(self, attempt: _Attempt, batch: score.Batch) -> None:
+        tasks = []
+        for case in batch.cases:
+            try:
+                tasks.append(self._tasks.task(case, attempt.entry.wants_output))
+            except (JudgeError, OSError) as error:
+                self._fail_case(attempt, case.name, printable_lines(str(error)))
+        if tasks:
+            self._send(attempt, tasks, batch.stop_rule)

@@ -1,0 +1,27 @@
+"""Sets up judging on this machine, and takes it down again."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from labjudge.cache.files import FileStore
+from labjudge.cache.store import Cache, cache_directory
+from labjudge.judging.judge import Judge
+from labjudge.judging.pool import LocalPool, usable_cores
+from labjudge.judging.shared import Shared
+from labjudge.languages.registry import Languages
+
+
+@contextmanager
+def local_judge(
+    languages: Languages,
+    private: Iterable[Path] = (),
+    worker_count: int | None = None,
+    reuse_runs: bool = True,
+) -> Iterator[Judge]:
+    """`private` folders are kept from programs even if they lie among the system's own."""
+    hidden = tuple(dict.fromkeys([*private, Path("~").expanduser()]))
+    with closing(FileStore()) as files, closing(Cache(cache_directory())) as cache:
+        shared = Shared(languages, files, cache, hidden)
+        with closing(LocalPool(shared, worker_count or usable_cores())) as pool:
+            yield Judge(pool, files, languages, reuse_runs)

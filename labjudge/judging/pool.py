@@ -1,0 +1,102 @@
+"""The executor for one machine: a thread for each worker, each with its own sandboxes."""
+
+import contextlib
+import os
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+from labjudge.judging.shared import Shared
+from labjudge.judging.worker import do_job
+from labjudge.judging.workspace import Cancelled, Workspace
+from labjudge.model.job import ExecutorStatus, Finished, Job, Priority, Report, WorkerStatus
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(slots=True)
+class _Worker:
+    name: str
+    workspace: Workspace
+    job_id: str | None = None
+
+
+class LocalPool:
+    def __init__(self, shared: Shared, worker_count: int) -> None:
+        self._changed = threading.Condition()
+        self._waiting: dict[str, tuple[Job, Report]] = {}
+        self._lines: dict[Priority, dict[str, deque[str]]] = {p: {} for p in sorted(Priority)}
+        """For each priority, the owners in turn, each with the ids of their jobs."""
+        self._is_closed = False
+        self._workers = [_Worker(f"local-{n + 1}", Workspace(shared)) for n in range(worker_count)]
+        self._threads = [
+            threading.Thread(target=self._serve, args=(worker,), name=worker.name, daemon=True)
+            for worker in self._workers
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, job: Job, report: Report) -> None:
+        with self._changed:
+            self._waiting[job.id] = job, report
+            self._lines[job.priority].setdefault(job.owner, deque()).append(job.id)
+            self._changed.notify()
+
+    def cancel(self, job_id: str) -> None:
+        with self._changed:
+            waiting = self._waiting.pop(job_id, None)
+            for worker in self._workers:
+                if worker.job_id == job_id:
+                    worker.workspace.cancel()
+        if waiting:
+            waiting[1](Finished(job_id))
+
+    def status(self) -> ExecutorStatus:
+        with self._changed:
+            workers = tuple(WorkerStatus(worker.name, worker.job_id) for worker in self._workers)
+            return ExecutorStatus(workers, tuple(self._waiting))
+
+    def close(self) -> None:
+        """Cancels all work, and returns when no process of ours is left."""
+        with self._changed:
+            self._is_closed = True
+            for worker in self._workers:
+                worker.workspace.cancel()
+            self._changed.notify_all()
+        for job_id in self.status().queued_job_ids:
+            self.cancel(job_id)
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self, worker: _Worker) -> None:
+        with contextlib.closing(worker.workspace):
+            while taken := self._take(worker):
+                job, report = taken
+                try:
+                    with contextlib.suppress(Cancelled):
+                        do_job(job, worker.workspace, worker.name, report)
+                finally:
+                    with self._changed:
+                        worker.job_id = None
+                    report(Finished(job.id))
+
+    def _take(self, worker: _Worker) -> tuple[Job, Report] | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            while not self._is_closed:
+                owners = next(line for line in self._lines.values() if line)
+                owner = next(iter(owners))
+                job_ids = owners.pop(owner)
+                job_id = job_ids.popleft()
+                if job_ids:
+                    owners[owner] = job_ids
+                # A cancelled job keeps its place in line and is dropped here.
+                if job_id in self._waiting:
+                    worker.job_id = job_id
+                    worker.workspace.begin_job()
+                    return self._waiting.pop(job_id)
+            return None

@@ -1,0 +1,66 @@
+"""Proves that a toolchain works before a student is blamed for a CE or an RTE.
+
+A compiler without its headers, or a runtime that cannot start in the sandbox, fails just as a
+bad program does. The language's own tiny program tells the two apart.
+"""
+
+from labjudge.judging.build import build
+from labjudge.judging.execute import execute
+from labjudge.judging.workspace import Workspace
+from labjudge.languages.toolchain import Toolchain
+from labjudge.model.errors import JudgeError, SubmissionError
+from labjudge.model.job import Program, Task
+from labjudge.model.limits import GIB, Limits
+from labjudge.model.stored import StoredFile
+from labjudge.model.text import printable_lines, shortened
+
+_LIMITS = Limits(cpu_seconds=10, memory_bytes=GIB)
+
+
+def require_working(
+    language_id: str, flags: tuple[str, ...], toolchain: Toolchain, workspace: Workspace
+) -> None:
+    """Raises JudgeError if the toolchain is broken or refuses the problem's flags."""
+    language = toolchain.language
+    if fault := _known_fault(language_id, (), toolchain, workspace):
+        advice = f" (to mend it, {language.install})" if language.install else ""
+        raise JudgeError(f"{language.name} does not work on this machine{advice}:\n{fault}")
+    # Sound flags can break the tiny program too, as -Dmain=other does. A tool that refuses a
+    # flag names it.
+    if flags and (fault := _known_fault(language_id, flags, toolchain, workspace)):
+        for flag in flags:
+            if flag.lstrip("-") in fault:
+                raise JudgeError(f"the problem's flag {flag} does not work here:\n{fault}")
+
+
+def _known_fault(
+    language_id: str, flags: tuple[str, ...], toolchain: Toolchain, workspace: Workspace
+) -> str | None:
+    shared = workspace.shared
+    subject = ("proof", language_id, flags)
+    with shared.turn(subject):
+        if subject not in shared.toolchain_faults:
+            shared.toolchain_faults[subject] = _fault(language_id, flags, toolchain, workspace)
+        return shared.toolchain_faults[subject]
+
+
+def _fault(
+    language_id: str, flags: tuple[str, ...], toolchain: Toolchain, workspace: Workspace
+) -> str | None:
+    hello = toolchain.language.hello
+    if not hello:
+        return None
+    store = workspace.shared.files
+    files = tuple(StoredFile(name, store.add_bytes(text.encode())) for name, text in hello.items())
+    names = tuple(hello)
+    program = Program(language_id, files, names[0], names, names, flags)
+    try:
+        built = build(program, toolchain, workspace, before_blaming=None)
+    except SubmissionError as error:
+        return str(error)
+    run = execute(built, Task("hello", store.add_bytes(b""), _LIMITS, None), workspace)
+    run.output.close()
+    if run.report.succeeded:
+        return None
+    said = printable_lines(shortened(run.report.stderr, 2000)).strip()
+    return said or f"its smallest program ended with code {run.report.exit_code}"

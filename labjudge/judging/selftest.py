@@ -1,0 +1,94 @@
+"""Finds out what works on this machine by judging small programs, as any submission is judged."""
+
+import tempfile
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.judging.judge import Entry, Judge
+from labjudge.languages.toolchain import find_toolchain
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import KIB, MIB, Limits
+from labjudge.model.problem import Case, Group, Problem
+from labjudge.model.result import Result
+from labjudge.model.submission import File, Submission
+from labjudge.model.verdict import Verdict
+
+_ROOMY = Limits(cpu_seconds=10)
+
+# Each program prints hello if it is stopped by an error. All are bounded by their own code.
+_REFUSED = "try:\n    {}\nexcept {}:\n    print('hello')"
+_GUARDS = {
+    "CPU time": (
+        "import time\nwhile time.process_time() < 5: pass",
+        Limits(cpu_seconds=0.1),
+        Verdict.TLE,
+    ),
+    "wall time": ("import time\ntime.sleep(30)", Limits(cpu_seconds=0.25), Verdict.TLE),
+    "memory": ("b'x' * (200 << 20)", Limits(10, memory_bytes=64 * MIB), Verdict.MLE),
+    "output": ("print('x' * 100_000)", Limits(10, output_bytes=KIB), Verdict.OLE),
+    "processes": (_REFUSED.format("import os; os.fork()", "OSError"), _ROOMY, Verdict.AC),
+    "network": (_REFUSED.format("import socket; socket.socket()", "OSError"), _ROOMY, Verdict.AC),
+    "files": (_REFUSED.format("open(ANSWER)", "OSError"), _ROOMY, Verdict.AC),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class LanguageHealth:
+    id: str
+    name: str
+    works: bool
+    version: str = ""
+    tools: tuple[str, ...] = ()
+    fault: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    sandbox: str
+    sandbox_fault: str
+    enforced: dict[str, bool]
+    languages: tuple[LanguageHealth, ...]
+
+
+def examine(judge: Judge) -> Health:
+    with tempfile.TemporaryDirectory(prefix="labjudge-") as name:
+        folder = Path(name)
+        (folder / "in").write_text("")
+        (folder / "out").write_text("hello\n")
+
+        def entry(files: dict[str, str], limits: Limits) -> Entry:
+            case = Case("probe", folder / "in", folder / "out", Fraction(1), limits=limits)
+            problem = Problem("probe", "probe", folder, Group("", (case,), Fraction(1)))
+            return Entry(problem, Submission(tuple(File(n, t.encode()) for n, t in files.items())))
+
+        answer = f"ANSWER = {str(folder / 'out')!r}\n"
+        guards = [entry({"main.py": answer + code}, limits) for code, limits, _ in _GUARDS.values()]
+        hellos = {
+            key: entry(lang.hello, _ROOMY) for key, lang in judge.languages.items() if lang.hello
+        }
+        results = judge.results([*guards, *hellos.values()])
+
+    guarded = dict(zip(_GUARDS, results, strict=False))
+    greeted = dict(zip(hellos, results[len(guards) :], strict=True))
+    return Health(
+        sandbox=results[0].sandbox,
+        sandbox_fault=next((_fault(r) for r in guarded.values() if r.verdict is Verdict.JE), ""),
+        enforced={name: result.verdict is _GUARDS[name][2] for name, result in guarded.items()},
+        languages=tuple(_language_health(judge, key, greeted.get(key)) for key in judge.languages),
+    )
+
+
+def _language_health(judge: Judge, key: str, result: Result | None) -> LanguageHealth:
+    language = judge.languages[key]
+    try:
+        toolchain = find_toolchain(language)
+    except JudgeError as error:
+        return LanguageHealth(key, language.name, works=False, fault=str(error))
+    fault = _fault(result) if result else ""
+    tools = tuple(toolchain.tools.values())
+    return LanguageHealth(key, language.name, not fault, toolchain.version, tools, fault)
+
+
+def _fault(result: Result) -> str:
+    return result.message or "".join(case.outcome.message for case in result.cases)
