@@ -1,0 +1,3 @@
+from labjudge.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The setter's job: keeping a problem's answers right."""

@@ -1,0 +1,1 @@
+"""The teacher's job: from a class's hand-ins to marks."""

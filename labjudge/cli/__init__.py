@@ -1,0 +1,30 @@
+"""The `judge` command: arguments in, tables and JSON out. No rules of its own."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    """Runs the command line in `sys.argv`, and exits with its status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal that cannot show a character is no reason to lose the results.
+            stream.reconfigure(errors="backslashreplace")
+    # So that `kill` cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        from labjudge.cli.app import run_command_line
+
+        status = run_command_line()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python would otherwise complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 128 + signal.SIGPIPE
+    sys.exit(status)

@@ -1,0 +1,138 @@
+"""Declares the commands. Each imports its code when it runs, so none pays for another's."""
+
+import functools
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from labjudge import __version__
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.text import count_of, printable, printable_lines
+
+_SHOWN_MISTAKES = 200
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+def run_command_line() -> int:
+    logging.basicConfig(format="warning: %(message)s")
+    try:
+        with judge.make_context("judge", sys.argv[1:]) as context:
+            return int(judge.invoke(context))
+    except click.exceptions.Exit as request:
+        return request.exit_code
+    except click.ClickException as error:
+        error.show()
+        return Status.BAD_INPUT
+    except InputError as error:
+        for mistake in error.mistakes[:_SHOWN_MISTAKES]:
+            click.echo(f"error: {printable(str(mistake))}", err=True)
+        if (more := len(error.mistakes) - _SHOWN_MISTAKES) > 0:
+            click.echo(f"and {count_of(more, 'more mistake')}", err=True)
+        return Status.BAD_INPUT
+    except (BrokenPipeError, ModuleNotFoundError):
+        raise
+    except (JudgeError, OSError) as error:
+        click.echo(f"error: {printable_lines(str(error))}", err=True)
+        return Status.JUDGE_FAILED
+    except Exception:
+        # Python's own status would be 1, which a script reads as a rejected solution.
+        logging.exception("labjudge has a bug; please report this")
+        return Status.JUDGE_FAILED
+
+
+def _judging(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Adds the options of the commands that judge, and hands them over as one record."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+    @click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Programs to run at once.  [default: all usable cores]",
+    )
+    @click.option("--no-cache", is_flag=True, help="Reuse no run results. Builds are still reused.")
+    @click.option("--sandbox", type=click.Choice(["namespaces"]), help="How to confine programs.")
+    @functools.wraps(command)
+    def with_options(
+        as_json: bool, jobs: int | None, no_cache: bool, sandbox: str | None, **arguments: Any
+    ) -> Status:
+        return command(Options(as_json, jobs, not no_cache, sandbox), **arguments)
+
+    return with_options
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="labjudge")
+def judge() -> None:
+    """Grade programs against test cases, in a sandbox.
+
+    PROBLEM is a path, or a name under ./problems.
+
+    Exit status: 0 fine; 1 not accepted, or a check found something; 2 bad usage or input;
+    3 the judge itself failed.
+    """
+
+
+@judge.command()
+@click.argument("problem")
+@click.argument("source", type=_PATH)
+@_judging
+def run(options: Options, problem: str, source: Path) -> Status:
+    """Judge one solution, case by case.
+
+    SOURCE is a file, a folder, a zip or an executable.
+    """
+    from labjudge.cli.run import run
+
+    return run(options, problem, source)
+
+
+@judge.command()
+@click.argument("submissions", type=_PATH, default="submissions")
+@click.option(
+    "--problems",
+    default="problems",
+    metavar="DIR",
+    show_default=True,
+    help="A folder of problems, or one problem.",
+)
+@click.option("--out", type=_PATH, metavar="DIR", help="Write gradebook.csv and reports here.")
+@_judging
+def grade(options: Options, submissions: Path, problems: str, out: Path | None) -> Status:
+    """Grade a class.
+
+    SUBMISSIONS (default: ./submissions) holds STUDENT/PROBLEM.py, STUDENT/PROBLEM.cpp and so on.
+    """
+    from labjudge.cli.grade import grade
+
+    return grade(options, submissions, problems, out)
+
+
+@judge.command()
+@click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
+@click.option("--check", is_flag=True, help="Only report; exit 1 if an answer would change.")
+@_judging
+def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
+    """Rebuild expected outputs from the reference solver.
+
+    With no PROBLEM, does all under ./problems.
+    """
+    from labjudge.cli.regen import regen
+
+    return regen(options, problems, check)
+
+
+@judge.command()
+@_judging
+def doctor(options: Options) -> Status:
+    """Say what works on this machine, and how to fix the rest."""
+    from labjudge.cli.doctor import doctor
+
+    return doctor(options)

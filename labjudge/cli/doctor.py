@@ -1,0 +1,56 @@
+"""`judge doctor`"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from labjudge import __version__
+from labjudge.cache.store import cache_directory
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import coloured, table
+from labjudge.judging.pool import usable_cores
+from labjudge.judging.selftest import Health, examine
+from labjudge.languages.registry import load_languages, user_languages_path
+from labjudge.model.text import count_of, printable
+
+
+def doctor(options: Options) -> Status:
+    with replace(options, reuse_runs=False).open_judge(load_languages()) as judge:
+        health = examine(judge)
+    if options.as_json:
+        facts = {"version": __version__, "cores": usable_cores(), "cache": cache_directory()}
+        print_json({**facts, **asdict(health)})
+    else:
+        print("\n\n".join(_sections(health)))
+    # A language that this course does not use need not be installed.
+    return Status.FINE if all(health.enforced.values()) else Status.REJECTED
+
+
+def _sections(health: Health) -> Iterator[str]:
+    yield (
+        f"labjudge {__version__}, on {count_of(usable_cores(), 'core')}\n"
+        f"Cache: {printable(str(cache_directory()))}\n"
+        f"Your own languages go in: {printable(str(user_languages_path()))}"
+    )
+    if health.sandbox_fault:
+        yield f"Nothing can be judged: {health.sandbox_fault}"
+        return
+    rows = [(guard, _yes_or_no(holds)) for guard, holds in health.enforced.items()]
+    yield table((f"{health.sandbox} sandbox", "enforced"), rows, "ll")
+
+    languages = [
+        (
+            printable(lang.id),
+            _yes_or_no(lang.works),
+            lang.version,
+            printable(" ".join(lang.tools[:1])),
+        )
+        for lang in health.languages
+    ]
+    yield table(("language", "works", "version", "found at"), languages, "llll")
+    yield from (language.fault for language in health.languages if language.fault)
+
+
+def _yes_or_no(holds: bool) -> str:
+    return coloured("yes", "green") if holds else coloured("no", "red")

@@ -1,0 +1,91 @@
+"""`judge run`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
+
+from labjudge.cli.json_output import print_json, result_fields
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import progress_bar, table, verdict_text
+from labjudge.formats.problems import find_problems, load_problems, private_folders
+from labjudge.formats.submissions import read_submission
+from labjudge.judging.judge import Entry
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.limits import MIB
+from labjudge.model.result import Result
+from labjudge.model.text import count_of, points_in_words, printable, score_in_words, some_of
+from labjudge.model.verdict import Verdict
+
+
+def run(options: Options, problem_name: str, source: Path) -> Status:
+    languages = load_languages()
+    directories = find_problems(problem_name)
+    if len(directories) > 1:
+        raise InputError.at(problem_name, f"holds {len(directories)} problems; name one of them")
+    (problem,) = load_problems(directories, languages)
+    entry = Entry(problem, read_submission(source, languages))
+
+    with (
+        options.open_judge(languages, private_folders([problem])) as judge,
+        progress_bar("Judging", problem.case_count) as progress,
+    ):
+        (result,) = judge.results([entry], progress)
+
+    if options.as_json:
+        print_json(result_fields(result))
+    else:
+        print("\n\n".join(_sections(result)))
+    return {Verdict.AC: Status.FINE, Verdict.JE: Status.JUDGE_FAILED}.get(
+        result.verdict, Status.REJECTED
+    )
+
+
+def _sections(result: Result) -> Iterator[str]:
+    if result.message:
+        yield result.message
+    outcomes = [case.outcome for case in result.cases]
+    if outcomes:
+        rows = [
+            (
+                printable(outcome.case),
+                verdict_text(outcome.verdict),
+                f"{outcome.usage.cpu_seconds:.3f} s",
+                f"{outcome.usage.memory_bytes / MIB:.1f} MiB",
+                outcome.message.partition("\n")[0],
+            )
+            for outcome in outcomes
+        ]
+        yield table(("case", "verdict", "CPU", "memory", "why"), rows, "llrrl")
+
+    if failed := next((outcome for outcome in outcomes if outcome.verdict is result.verdict), None):
+        if "\n" in failed.message:
+            yield failed.message
+        if failed.stderr_preview.strip():
+            heading = f"Standard error on {printable(failed.case)}:\n"
+            yield heading + indent(failed.stderr_preview.rstrip(), "  ")
+    if result.skipped:
+        yield f"Skipped, as they could earn nothing: {some_of(result.skipped)}"
+    if outcomes and sum(bool(group.max_score) for group in result.groups) > 1:
+        yield _group_table(result)
+
+    passed = sum(outcome.verdict is Verdict.AC for outcome in outcomes)
+    summary = f"{verdict_text(result.verdict)}: {score_in_words(result.score, result.max_score)}"
+    if outcomes:
+        summary += f", {passed} of {count_of(len(outcomes) + len(result.skipped), 'case')} passed"
+    if cached := sum(outcome.cached for outcome in outcomes):
+        summary += f" ({cached:,} from the cache)"
+    yield summary
+
+
+def _group_table(result: Result) -> str:
+    rows = [
+        (
+            printable(group.name),
+            verdict_text(group.verdict),
+            *("" if p is None else points_in_words(p) for p in (group.score, group.max_score)),
+        )
+        for group in result.groups
+    ]
+    return table(("group", "verdict", "points", "of"), rows, "llrr")

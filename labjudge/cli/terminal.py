@@ -1,0 +1,61 @@
+"""Tables, colour and progress. Colour and progress appear only on a terminal."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from labjudge.model.verdict import Verdict
+
+_COLOURS = {
+    Verdict.AC: "green",
+    Verdict.WA: "red",
+    Verdict.TLE: "yellow",
+    Verdict.MLE: "yellow",
+    Verdict.OLE: "yellow",
+    Verdict.RTE: "magenta",
+    Verdict.CE: "cyan",
+    Verdict.JE: "bright_blue",
+}
+
+
+def coloured(text: str, colour: str) -> str:
+    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return click.style(text, fg=colour) if wanted and os.environ.get("TERM") != "dumb" else text
+
+
+def verdict_text(verdict: Verdict, width: int = 0) -> str:
+    return coloured(verdict.ljust(width), _COLOURS[verdict])
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignment: str) -> str:
+    """`alignment` has an l or an r for each column. Cells must be printable already."""
+    from tabulate import tabulate
+
+    sides = [{"l": "left", "r": "right"}[letter] for letter in alignment]
+    return tabulate(rows, headers, disable_numparse=True, colalign=sides if rows else None)
+
+
+def warn(text: str) -> None:
+    click.echo(f"warning: {text}", err=True)
+
+
+@contextmanager
+def progress_bar(label: str, total_cases: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total_cases)
+        yield lambda cases: bar.advance(task, cases)
