@@ -99,7 +99,7 @@ def on_a_terminal(*arguments, cwd, **env):
     with subprocess.Popen([*JUDGE, *arguments], cwd=cwd, env=env, stdout=theirs, stderr=theirs):
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", buffering=0) as screen:
+        with os.fdopen(ours, "rb", buffering=0) as screen:
             try:
                 while chunk := screen.read(4096):
                     shown += chunk
