@@ -23,6 +23,16 @@ def printable_lines(text: str | bytes) -> str:
     return printable(text, keep="\n\t")
 
 
+def excerpt(line: bytes, start: int, stop: int, always_quoted: bool = False) -> str:
+    """A part of a line, written so that no blank or escape can be overlooked or mistaken."""
+    start, stop = _character_start(line, start), _character_start(line, stop)
+    part = line[start:stop]
+    words = printable(part.replace(b"\\", b"\\\\"))
+    if always_quoted or not part or b" " in part or b"\\" in part:
+        words = f'"{words}"'
+    return ("..." if start else "") + words + ("..." if stop < len(line) else "")
+
+
 def shortened(data: bytes, most_bytes: int) -> bytes:
     """The start and the end: compilers say most in one, crashes in the other."""
     if len(data) <= most_bytes:
@@ -52,8 +62,19 @@ def score_in_words(score: Fraction | None, max_score: Fraction | None) -> str:
     return f"{points_in_words(score)}{out_of} points"
 
 
+def _character_start(data: bytes, offset: int) -> int:
+    """Moves an offset inside a UTF-8 character on to the start of the next."""
+    end = min(offset + 3, len(data))
+    while 0 < offset < end and 0x80 <= data[offset] < 0xC0:
+        offset += 1
+    return offset
+
+
 def _escape(character: str) -> str:
     if "\udc80" <= character <= "\udcff":
         # Python's stand-in for a byte of a file name that is not UTF-8.
         return f"\\x{ord(character) - 0xDC00:02x}"
+    if "\x80" <= character <= "\xff":
+        # Such as a no-break space. \xa0 would be the byte, which is not UTF-8 by itself.
+        return f"\\u{ord(character):04x}"
     return _NAMED_ESCAPES.get(character) or character.encode("unicode_escape").decode()
