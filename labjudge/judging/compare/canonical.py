@@ -1,13 +1,15 @@
 """Streams with everything taken out that a mode ignores."""
 
-import os
+import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from labjudge.fileio import text
+from labjudge.judging.compare.streams import chunks_between, content_end
 from labjudge.model.problem import CompareMode
 
 _BLANKS = b" \t"
+_SPACE_TO_LF = bytes.maketrans(b" \t\r\v\f", b"\n" * 5)
 
 
 def canonical(stream: BinaryIO, mode: CompareMode) -> Iterator[bytes]:
@@ -20,7 +22,7 @@ def canonical(stream: BinaryIO, mode: CompareMode) -> Iterator[bytes]:
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
     """LF between lines, no blanks at their ends, and nothing after the last character."""
-    end = _content_end(stream)
+    end = content_end(stream)
     stream.seek(0)
     position = settled = 0
     for chunk in text.whole_line_end_chunks(stream):
@@ -30,57 +32,42 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
             # Blanks count only if the line goes on after them. A run of them can be of any
             # length, so it is read again and not held.
             if settled < start and not body.lstrip(_BLANKS).startswith((b"\n", b"\r")):
-                yield from _read_again(stream, settled, start)
+                yield from chunks_between(stream, settled, start)
                 stream.seek(position)
             settled = start + len(body)
             yield _without_end_blanks(text.with_lf(body))
 
 
 def _without_end_blanks(lines: bytes) -> bytes:
+    if not _has_end_blanks(lines):
+        return lines
+    # Most often it is one space, from a loop that prints one after each number.
+    lines = lines.replace(b" \n", b"\n")
+    if not _has_end_blanks(lines):
+        return lines
+    # Line by line, as a list of short lines takes a hundred times their size to join.
+    stripped = bytearray()
+    for line in io.BytesIO(lines):
+        stripped += line.rstrip(b" \t\n") + b"\n" if line.endswith(b"\n") else line
+    return bytes(stripped)
+
+
+def _has_end_blanks(lines: bytes) -> bool:
     # Looking for one byte is many times quicker than looking for two.
-    if (b" " in lines and b" \n" in lines) or (b"\t" in lines and b"\t\n" in lines):
-        return b"\n".join([line.rstrip(_BLANKS) for line in lines.split(b"\n")])
-    return lines
-
-
-def _content_end(stream: BinaryIO) -> int:
-    end = stream.seek(0, os.SEEK_END)
-    while end:
-        start = stream.seek(max(end - text.CHUNK_BYTES, 0))
-        if body := stream.read(end - start).rstrip(_BLANKS + b"\r\n"):
-            return start + len(body)
-        end = start
-    return 0
-
-
-def _read_again(stream: BinaryIO, start: int, end: int) -> Iterator[bytes]:
-    for position in range(start, end, text.CHUNK_BYTES):
-        stream.seek(position)
-        yield stream.read(min(text.CHUNK_BYTES, end - position))
+    return b"\n" in lines and any(
+        blank in lines and blank + b"\n" in lines for blank in (b" ", b"\t")
+    )
 
 
 def _tokens(stream: BinaryIO) -> Iterator[bytes]:
     """One token to a line."""
     started = in_gap = False
     for chunk in text.chunks(stream):
-        if tokens := chunk.split():
+        if tokens := chunk.translate(_SPACE_TO_LF).strip():
             if started and (in_gap or chunk[:1].isspace()):
                 yield b"\n"
-            yield b"\n".join(tokens)
+            while b"\n\n" in tokens:
+                tokens = tokens.replace(b"\n\n", b"\n")
+            yield tokens
             started = True
         in_gap = chunk[-1:].isspace()
-
-
-def first_difference(left: Iterator[bytes], right: Iterator[bytes]) -> int | None:
-    """The offset of the first byte that differs, however the two are cut into chunks."""
-    offset = 0
-    a = b = b""
-    while True:
-        a, b = a or next(left, b""), b or next(right, b"")
-        size = min(len(a), len(b))
-        if size == 0:
-            return offset if a or b else None
-        if not (a.startswith(b) or b.startswith(a)):
-            return offset + next(i for i in range(size) if a[i] != b[i])
-        a, b = a[size:], b[size:]
-        offset += size

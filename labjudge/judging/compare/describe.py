@@ -1,15 +1,21 @@
 """Puts a difference into words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import BinaryIO
 
 from labjudge.fileio import text
 from labjudge.judging.compare.canonical import canonical
 from labjudge.model.problem import CompareMode
-from labjudge.model.text import printable
+from labjudge.model.text import excerpt
 
 _CONTEXT_BYTES = 32
+# Enough more to finish a character, and to tell whether the line goes on.
+_KEPT_BYTES = _CONTEXT_BYTES + 4
+# With white space as " " and all else as "x", tokens can be counted without a list of them.
+_SHAPES = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +34,14 @@ def describe(
 ) -> str:
     expected = _place(canonical(answer, mode), answer_offset)
     got = _place(canonical(output, mode), output_offset)
-    stops_at_line_end = {expected.after[:1], got.after[:1]} == {b"", b"\n"}
-    if mode is not CompareMode.EXACT and stops_at_line_end and got.before:
-        # What differs is then the next line of the one that goes on.
-        ended = _Place(got.line + 1, 0, b"", b"")
+    if mode is not CompareMode.EXACT and {expected.after[:1], got.after[:1]} == {b"", b"\n"}:
+        # Empty lines at the end are allowed, so what differs is the next line with text on it.
         if expected.after:
-            expected, got = _place(canonical(answer, mode), answer_offset + 1), ended
+            expected = _place(canonical(answer, mode), answer_offset, skip_line_ends=True)
+            got = _Place(expected.line, 0, b"", b"")
         else:
-            expected, got = ended, _place(canonical(output, mode), output_offset + 1)
+            got = _place(canonical(output, mode), output_offset, skip_line_ends=True)
+            expected = _Place(got.line, 0, b"", b"")
 
     if mode is CompareMode.TOKENS:
         where = f"token {got.line}"
@@ -48,48 +54,48 @@ def describe(
     return f"{where}: expected {_show(expected, mode)}, got {_show(got, mode)}"
 
 
-def _place(chunks: Iterator[bytes], offset: int) -> _Place:
+def _place(chunks: Iterator[bytes], offset: int, skip_line_ends: bool = False) -> _Place:
     line, column, before, after = 1, 0, b"", b""
     for chunk in chunks:
-        passed, rest = chunk[:offset], chunk[offset:]
-        offset -= len(passed)
+        rest = chunk[offset:]
+        if skip_line_ends and not after:
+            rest = rest.lstrip(b"\n")
+        passed = chunk[: len(chunk) - len(rest)]
+        offset = max(offset - len(chunk), 0)
         _, line_end, this_line = passed.rpartition(b"\n")
         if line_end:
             line, column, before = line + passed.count(b"\n"), 0, b""
         column += len(this_line)
-        before = (before + this_line)[-_CONTEXT_BYTES:]
-        after += rest[: _CONTEXT_BYTES + 1]
-        if len(after) > _CONTEXT_BYTES:
+        before = (before + this_line)[-_KEPT_BYTES:]
+        after += rest[:_KEPT_BYTES]
+        if len(after) >= _KEPT_BYTES:
             break
-    return _Place(line, column, before, after[: _CONTEXT_BYTES + 1])
+    return _Place(line, column, before, after[:_KEPT_BYTES])
 
 
 def _show(place: _Place, mode: CompareMode) -> str:
     if not place.before and not place.after:
         return "end of output"
     rest, line_end, _ = place.after.partition(b"\n")
-    shown = place.before + rest[:_CONTEXT_BYTES]
-    start = "..." if place.column > len(place.before) else ""
-    end = "..." if len(rest) > _CONTEXT_BYTES else ""
-    if mode is CompareMode.EXACT:
-        words = printable(shown if end else shown + line_end)
-        return f'{start}"{words}"{end}'
-    if not shown:
+    is_exact = mode is CompareMode.EXACT
+    line = place.before + rest + (line_end if is_exact else b"")
+    if not line:
         return "an empty line"
-    words = printable(shown)
-    return start + (f'"{words}"' if " " in words else words) + end
+    middle = len(place.before)
+    start, stop = max(middle - _CONTEXT_BYTES, 0), middle + _CONTEXT_BYTES
+    return excerpt(line, start, stop, always_quoted=is_exact)
 
 
 def _line_of_token(stream: BinaryIO, number: int) -> int | None:
     stream.seek(0)
-    line, in_token = 1, False
+    line, shape = 1, b" "
     for chunk in map(text.with_lf, text.whole_line_end_chunks(stream)):
-        # A token that goes on from the last chunk has been counted.
-        number += in_token and not chunk[:1].isspace()
-        pieces = chunk.split(None, number - 1)
-        if len(pieces) == number:
-            return line + chunk.count(b"\n", 0, len(chunk) - len(pieces[-1]))
-        number -= len(pieces)
+        # The byte before the chunk tells whether its first token has been counted.
+        shape = shape[-1:] + chunk.translate(_SHAPES)
+        starts = shape.count(b" x")
+        if number <= starts:
+            start = next(islice(re.finditer(b" x", shape), number - 1, None)).start()
+            return line + chunk.count(b"\n", 0, start)
+        number -= starts
         line += chunk.count(b"\n")
-        in_token = not chunk[-1:].isspace()
     return None

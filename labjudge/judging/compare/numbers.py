@@ -6,7 +6,11 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from labjudge.judging.compare.streams import shared_length
+
 _MAX_NUMBER_BYTES = 1024
+# A list of pieces takes up to a hundred times the memory of their text.
+_SPLIT_BYTES = 8192
 # The look-arounds keep the pieces of an overlong token from passing for numbers.
 _PIECE = re.compile(
     rb"(?<!\S)(\S{1,%d})(?!\S)|(\S{1,%d}|\s)" % (_MAX_NUMBER_BYTES, _MAX_NUMBER_BYTES)
@@ -26,7 +30,8 @@ def first_intolerable(
     answer_offset = output_offset = 0
     for expected, got in zip_longest(_pieces(answer), _pieces(output), fillvalue=(b"", b"")):
         if expected != got and not is_close(expected[0], got[0], tolerance):
-            return answer_offset, output_offset
+            shared = shared_length(b"".join(expected), b"".join(got))
+            return answer_offset + shared, output_offset + shared
         answer_offset += len(expected[0] or expected[1])
         output_offset += len(got[0] or got[1])
     return None
@@ -37,11 +42,12 @@ def _pieces(chunks: Iterator[bytes]) -> Iterator[Piece]:
     # tells whether it starts a token.
     held = b" "
     for chunk in chunks:
-        data = held + chunk
-        pieces = _PIECE.findall(data, 1)
-        last = b"".join(pieces.pop())
-        held = data[-len(last) - 1 :]
-        yield from pieces
+        for start in range(0, len(chunk), _SPLIT_BYTES):
+            data = held + chunk[start : start + _SPLIT_BYTES]
+            pieces = _PIECE.findall(data, 1)
+            last = b"".join(pieces.pop())
+            held = data[-len(last) - 1 :]
+            yield from pieces
     yield from _PIECE.findall(held, 1)
 
 
