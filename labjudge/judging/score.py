@@ -52,14 +52,16 @@ def next_batches(root: Group, outcomes: Mapping[str, Outcome]) -> list[Batch]:
 def score(root: Group, outcomes: Mapping[str, Outcome]) -> Result:
     """Outcomes past a stop are left out, so the result does not depend on what ran in parallel."""
     best, worst = _Walk(outcomes, je_passes=True), _Walk(outcomes, je_passes=False)
-    assert not best.group(root).is_open
+    best.group(root)
     worst.group(root)
+    assert not best.batches
 
     def settle(group: Group) -> GroupResult:
         high, low = best.grades[group.name], worst.grades[group.name]
         if high.score != low.score:
             return GroupResult(group.name, Verdict.JE, None, group.max_score)
-        verdict = low.verdict if high.verdict is Verdict.AC else high.verdict
+        hangs_on_je = high.verdict is Verdict.AC and low.verdict is not Verdict.AC
+        verdict = Verdict.JE if hangs_on_je else high.verdict
         return GroupResult(group.name, verdict, high.score, group.max_score)
 
     whole = settle(root)

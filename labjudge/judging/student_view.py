@@ -9,7 +9,7 @@ JUDGE_ERROR_FEEDBACK = "The judge failed. This is not your fault and costs you n
 
 
 def student_view(result: Result) -> Result:
-    """Holds nothing that the program printed on a hidden case, and nothing about the machine."""
+    """Holds nothing that the program printed on a hidden case, and no reason for a JE."""
     is_ours = result.verdict is Verdict.JE
     return replace(
         result,

@@ -1,0 +1,71 @@
+from fractions import Fraction
+
+import pytest
+
+from labjudge.judging.student_view import JUDGE_ERROR_FEEDBACK, student_view
+from labjudge.model.result import CaseResult, Outcome, Result
+from labjudge.model.stored import Blob
+from labjudge.model.verdict import Verdict
+from tests.support import judge_one, make_problem
+
+
+def result_with(verdict, is_sample):
+    outcome = Outcome(
+        "1",
+        verdict,
+        message="PRIVATE",
+        feedback="safe words",
+        output_preview="PRIVATE",
+        stderr_preview="PRIVATE",
+        output=Blob("PRIVATE", 7),
+    )
+    return Result(verdict, Fraction(3), Fraction(5), cases=(CaseResult(outcome, None, is_sample),))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "is_sample"), [*((verdict, False) for verdict in Verdict), (Verdict.JE, True)]
+)
+def test_a_hidden_case_or_a_je_shows_only_its_feedback(verdict, is_sample):
+    view = student_view(result_with(verdict, is_sample))
+    assert "PRIVATE" not in repr(view)
+    assert view.cases[0].outcome.message == "safe words"
+    assert (view.verdict, view.score, view.max_score) == (verdict, 3, 5)
+
+
+def test_a_sample_is_shown_in_full():
+    result = result_with(Verdict.WA, is_sample=True)
+    assert student_view(result) == result
+
+
+@pytest.mark.parametrize(
+    ("verdict", "shown"), [(Verdict.CE, "the reason"), (Verdict.JE, JUDGE_ERROR_FEEDBACK)]
+)
+def test_a_compilers_message_is_shown_and_the_judges_trouble_is_not(verdict, shown):
+    assert student_view(Result(verdict, None, None, "the reason")).message == shown
+
+
+def test_a_program_cannot_pass_hidden_data_to_its_author(tmp_path):
+    ways = ("print", "raise", "memory", "exit")
+    cases = {f"secret/{n}": (f"{way} PRIVATE\n", "PRIVATE answer\n") for n, way in enumerate(ways)}
+    source = """
+        import sys
+        way, data = input().split()
+        print(data)
+        print(data, file=sys.stderr)
+        if way == "raise":
+            raise type(data, (Exception,), {})(data)
+        if way == "memory":
+            raise MemoryError(data)
+        if way == "exit":
+            sys.exit(73)
+    """
+    result = judge_one(make_problem(tmp_path / "problems/p", cases), {"main.py": source})
+    assert all("PRIVATE" in repr(case) for case in result.cases)
+    view = student_view(result)
+    assert "PRIVATE" not in repr(view)
+    assert [case.outcome.message for case in view.cases] == [
+        "Wrong answer",
+        "Run-time error",
+        "Memory limit exceeded",
+        "Run-time error",
+    ]
