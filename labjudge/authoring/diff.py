@@ -1,11 +1,12 @@
 """A few lines that show how an answer changed."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import count, islice
 from typing import BinaryIO
 
-from labjudge.fileio.text import CHUNK_BYTES
-from labjudge.model.text import printable
+from labjudge.fileio import text
+from labjudge.judging.compare.streams import shared_length
+from labjudge.model.text import excerpt
 
 _SHOWN_CHANGES = 3
 _SHOWN_BYTES = 60
@@ -13,37 +14,44 @@ _SHOWN_BYTES = 60
 
 def short_diff(old: BinaryIO, new: BinaryIO) -> tuple[str, ...]:
     """Line against line, as answers mostly hold one result to a line. Stops reading early."""
-    shown: list[str] = []
-    changes, number = 0, 1
-    for before, after in zip_longest(_pieces(old), _pieces(new), fillvalue=b""):
+    changes = list(islice(_changed_lines(old, new), _SHOWN_CHANGES + 1))
+    shown = []
+    for number, before, after in changes[:_SHOWN_CHANGES]:
+        start = max(shared_length(before, after) - _SHOWN_BYTES // 2, 0)
+        for sign, line in (("-", before), ("+", after)):
+            if line:
+                shown.append(f"line {number}: {sign} {_show(line, start)}")
+    return (*shown, "...") if len(changes) > _SHOWN_CHANGES else tuple(shown)
+
+
+def _changed_lines(old: BinaryIO, new: BinaryIO) -> Iterator[tuple[int, bytes, bytes]]:
+    """Of an overlong line, only the part around its first change."""
+    size = text.CHUNK_BYTES
+    for number in count(1):
+        before, after = old.readline(size), new.readline(size)
+        if not before and not after:
+            return
+        while before == after and not before.endswith(b"\n"):
+            more_before, more_after = old.readline(size), new.readline(size)
+            if not more_before and not more_after:
+                return
+            context = before[-_SHOWN_BYTES:]
+            before, after = context + more_before, context + more_after
         if before != after:
-            if changes == _SHOWN_CHANGES:
-                return (*shown, "...")
-            changes += 1
-            same = next(
-                (i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), None
-            )
-            same = min(len(before), len(after)) if same is None else same
-            start = max(same - _SHOWN_BYTES // 2, 0)
-            for sign, piece in (("-", before), ("+", after)):
-                if piece:
-                    shown.append(f"line {number}: {sign} {_excerpt(piece, start)}")
-        number += (after or before).endswith(b"\n")
-    return tuple(shown)
+            yield number, _finish_line(old, before), _finish_line(new, after)
 
 
-def _pieces(stream: BinaryIO) -> Iterator[bytes]:
-    """Lines, with the overlong ones cut up."""
-    return iter(lambda: stream.readline(CHUNK_BYTES), b"")
+def _finish_line(stream: BinaryIO, start: bytes) -> bytes:
+    """Reads to the end of the line, and keeps more of it than can be shown."""
+    if start.endswith(b"\n"):
+        return start
+    kept = piece = stream.readline(2 * _SHOWN_BYTES)
+    while piece and not piece.endswith(b"\n"):
+        piece = stream.readline(text.CHUNK_BYTES)
+    return start + kept
 
 
-def _excerpt(piece: bytes, start: int) -> str:
-    line = piece.removesuffix(b"\n")
-    words = printable(line[start : start + _SHOWN_BYTES])
-    if words != words.strip() or not words:
-        words = f'"{words}"'
-    if len(line) > start + _SHOWN_BYTES:
-        words += "..."
-    elif line == piece:
-        words += " (no line end)"
-    return ("..." if start else "") + words
+def _show(line: bytes, start: int) -> str:
+    stop = start + _SHOWN_BYTES
+    words = excerpt(line.removesuffix(b"\n"), start, stop)
+    return words if line.endswith(b"\n") or len(line) > stop else f"{words} (no line end)"

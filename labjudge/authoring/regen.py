@@ -2,22 +2,25 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from labjudge.authoring.diff import short_diff
 from labjudge.cache.files import FileStore
 from labjudge.fileio.atomic import replace_all
-from labjudge.fileio.text import is_plain_text
+from labjudge.fileio.folders import unreadable
+from labjudge.fileio.text import chunks, clean_chunks, is_plain_text
 from labjudge.formats.native.solvers import find_cross_checks
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.compare import compare
+from labjudge.judging.compare.streams import first_difference
 from labjudge.judging.judge import Entry, Judge, Progress
 from labjudge.model.errors import InputError
 from labjudge.model.problem import Case, Group, Problem
 from labjudge.model.result import Outcome, Result
-from labjudge.model.stored import Blob
 from labjudge.model.verdict import Verdict
 
 
@@ -75,15 +78,10 @@ def regenerate(
         errors = tuple(finding for finding in findings if finding.verdict is Verdict.WA)
         warnings = tuple(finding for finding in findings if finding.verdict is not Verdict.WA)
 
-        changed = {
-            old.name: (old, new)
-            for old, new in zip(cases, staged, strict=True)
-            if _as_read(judge.files, old) != _as_read(judge.files, new)
-        }
-        changes = tuple(_change(judge.files, old, new) for old, new in changed.values())
-        should_write = write and bool(changed) and not errors
+        changes = tuple(filter(None, map(_change, cases, staged)))
+        should_write = write and bool(changes) and not errors
         if should_write:
-            _write({old.answer: new.answer for old, new in changed.values()}, problem)
+            _write(problem, staged, changes)
     return Regenerated(problem, changes, errors, warnings, tuple(solvers), should_write)
 
 
@@ -94,7 +92,7 @@ def _flat(problem: Problem, cases: Sequence[Case]) -> Problem:
 
 
 def _findings(solver: Path, result: Result) -> Iterator[Finding]:
-    if result.message:
+    if not result.cases:
         yield Finding(solver, None, result.verdict, result.message)
     for case in result.cases:
         if case.outcome.verdict is not Verdict.AC:
@@ -137,18 +135,44 @@ def _cross_check(
         yield from _findings(path, result)
 
 
-def _as_read(store: FileStore, case: Case) -> Blob | None:
-    return store.add_path(case.answer, case.is_text) if case.answer.exists() else None
+def _change(old: Case, new: Case) -> Change | None:
+    is_new = not old.answer.exists()
+    with _as_read(old) as before, _as_read(new) as after:
+        if not is_new and first_difference(chunks(before), chunks(after)) is None:
+            return None
+        before.seek(0)
+        after.seek(0)
+        return Change(old.name, is_new, short_diff(before, after))
 
 
-def _change(store: FileStore, old: Case, new: Case) -> Change:
-    before, after = _as_read(store, old), _as_read(store, new)
-    assert after is not None
-    with store.open(before or store.add_bytes(b"")) as old_text, store.open(after) as new_text:
-        return Change(old.name, before is None, short_diff(old_text, new_text))
+@contextmanager
+def _as_read(case: Case) -> Iterator[BinaryIO]:
+    """A copy of the answer as judging would read it, or an empty one if there is none.
+
+    Not from the file store, which would go on looking for the old content in a rewritten file.
+    """
+    with tempfile.TemporaryFile() as copy:
+        if case.answer.exists():
+            try:
+                answer = case.answer.open("rb")
+            except OSError as error:
+                raise unreadable(case.answer, error) from error
+            with answer:
+                copy.writelines(clean_chunks(answer) if case.is_text else chunks(answer))
+        copy.seek(0)
+        yield copy
 
 
-def _write(sources: Mapping[Path, Path], problem: Problem) -> None:
+def _write(problem: Problem, staged: Sequence[Case], changes: Sequence[Change]) -> None:
+    names = {change.case for change in changes}
+    cases = tuple(problem.root.cases())
+    files = {case.answer.resolve() for case in cases if case.name in names}
+    # A link to an answer that changes would change with it, so it gets a file of its own.
+    sources = {
+        old.answer: new.answer
+        for old, new in zip(cases, staged, strict=True)
+        if old.name in names or (old.answer.is_symlink() and old.answer.resolve() in files)
+    }
     try:
         replace_all(sources)
     except OSError as error:

@@ -22,9 +22,11 @@ from labjudge.model.verdict import Verdict
 
 def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     languages = load_languages()
-    directories = [path for name in names or [str(DEFAULT_FOLDER)] for path in find_problems(name)]
-    problems = load_problems(dict.fromkeys(directories), languages, needs_answers=False)
-    work = _with_references(problems, languages, were_named=len(problems) == len(names))
+    found = [find_problems(name) for name in names or [str(DEFAULT_FOLDER)]]
+    directories = {path.resolve(): path for paths in found for path in paths}
+    problems = load_problems(directories.values(), languages, needs_answers=False)
+    named = {paths[0].resolve() for paths in found if len(paths) == 1}
+    work = _with_references(problems, languages, named)
 
     reports = []
     with options.open_judge(languages, private_folders(problems)) as judge:
@@ -43,9 +45,9 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
 
 
 def _with_references(
-    problems: Sequence[Problem], languages: Languages, were_named: bool
+    problems: Sequence[Problem], languages: Languages, named: set[Path]
 ) -> list[tuple[Problem, Path]]:
-    """Among many, a problem whose answers were written by hand needs none."""
+    """In a folder of many, a problem whose answers were written by hand needs none."""
     work, lacking = [], []
     for problem in problems:
         if reference := find_reference(problem, languages):
@@ -53,7 +55,7 @@ def _with_references(
         else:
             text = "has no reference to make answers with; add reference.py, or one in any language"
             lacking.append(Mistake(problem.directory, text))
-    if lacking and (were_named or not work):
+    if not work or any(Path(mistake.path).resolve() in named for mistake in lacking):
         raise InputError(lacking)
     for mistake in lacking:
         warn(printable(str(mistake)))
