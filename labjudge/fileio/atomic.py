@@ -4,8 +4,9 @@ import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
@@ -33,9 +34,25 @@ def replace_all(sources: Mapping[Path, Path | bytes]) -> None:
                 shutil.copymode(target, new)
             moves.append((new, target))
 
-        held = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-        stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, held)
-        _rename_all(moves)
+        with _stops_deferred():
+            _rename_all(moves)
+
+
+@contextmanager
+def _stops_deferred() -> Iterator[None]:
+    """A signal mask would not do: another thread takes the signal, and this one is interrupted."""
+    received: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            # Python interrupts no other thread, and lets no other set a handler.
+            if threading.current_thread() is threading.main_thread():
+                for number in _STOP_SIGNALS:
+                    usual = signal.signal(number, lambda got, _: received.append(got))
+                    handlers.callback(signal.signal, number, usual)
+            yield
+    finally:
+        for got in received:
+            signal.raise_signal(got)
 
 
 def _rename_all(moves: list[tuple[Path, Path]]) -> None:

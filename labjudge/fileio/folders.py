@@ -1,29 +1,40 @@
 """Lists the files that a person meant to be in a folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from labjudge.model.errors import InputError
 from labjudge.model.limits import size_in_words
 from labjudge.model.submission import File
 
-_LITTER_NAMES = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db"}
-_LITTER_ENDINGS = ("~", ".bak", ".orig", ".swp", ":zone.identifier")
+_TOOLS_OWN_NAMES = {
+    *(".git", ".gitkeep", ".ds_store", "__macosx", "desktop.ini", "thumbs.db"),
+    *("__pycache__", "venv", ".venv", "cmake-build-debug", "cmake-build-release"),
+}
+_TOOLS_OWN_ENDINGS = (".swp", ":zone.identifier")
+_BACKUP_ENDINGS = ("~", ".bak", ".orig")
 MAX_DEPTH = 20
 
 
-def is_litter(name: str) -> bool:
-    """What editors, version control and file managers leave behind."""
+def is_tools_own(name: str) -> bool:
+    """What only an editor, version control or a file manager would call a file."""
     lowered = name.lower()
-    return name.startswith(".") or lowered in _LITTER_NAMES or lowered.endswith(_LITTER_ENDINGS)
+    return (
+        name.startswith("._") or lowered in _TOOLS_OWN_NAMES or lowered.endswith(_TOOLS_OWN_ENDINGS)
+    )
 
 
-def entries(folder: Path) -> Iterator[os.DirEntry[str]]:
+def is_litter(name: str) -> bool:
+    """That, and hidden files and backups."""
+    return is_tools_own(name) or name.startswith(".") or name.lower().endswith(_BACKUP_ENDINGS)
+
+
+def entries(folder: Path, skip: Callable[[str], bool] = is_litter) -> Iterator[os.DirEntry[str]]:
     """Lazily and in no order, so that a caller can stop early in a huge folder."""
     try:
         with os.scandir(folder) as found:
-            yield from (entry for entry in found if not is_litter(entry.name))
+            yield from (entry for entry in found if not skip(entry.name))
     except OSError as error:
         raise unreadable(folder, error) from error
 
@@ -50,18 +61,28 @@ class Budget:
             raise InputError.at(self._subject, f"has folders more than {MAX_DEPTH} deep")
 
 
-def files_under(folder: Path, budget: Budget) -> tuple[File, ...]:
-    """Regular files at any depth, by name. Links are left out: they could lead to the answers."""
+def files_under(
+    folder: Path,
+    budget: Budget,
+    skip: Callable[[str], bool] = is_litter,
+    follows: Callable[[Path], bool] = lambda _: False,
+) -> tuple[File, ...]:
+    """Regular files at any depth, by name.
+
+    A link is left out unless `follows` accepts it: in a hand-in it could lead to the answers.
+    """
     found = []
     pending = [folder]
     while pending:
-        for entry in entries(pending.pop()):
+        for entry in entries(pending.pop(), skip):
             path = Path(entry.path)
             name = path.relative_to(folder)
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_symlink() and not follows(path):
+                continue
+            if entry.is_dir():
                 budget.spend(0, len(name.parts))
                 pending.append(path)
-            elif entry.is_file(follow_symlinks=False):
+            elif entry.is_file():
                 budget.spend(entry.stat().st_size)
                 found.append(File(name.as_posix(), path))
     return tuple(sorted(found, key=lambda file: file.name))

@@ -61,12 +61,13 @@ def read_settings(model: type[S], document: Document) -> tuple[S, list[Mistake]]
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a sentence about an unknown word."""
     options = list(choices)
+    spellings = {option.lower(): option for option in options}
     word = word[:_QUOTED_CHARACTERS].lower()
-    nearest = difflib.get_close_matches(word, options, n=1) or [
-        option for option in options if len(word) > 2 and word[:4] in option
+    nearest = difflib.get_close_matches(word, spellings, n=1) or [
+        option for option in spellings if len(word) > 2 and word[:4] in option
     ]
     if nearest:
-        return f"did you mean {nearest[0]}?"
+        return f"did you mean {spellings[nearest[0]]}?"
     return f"choose from {', '.join(options[:30])}" if options else "there are none"
 
 
@@ -82,6 +83,8 @@ def quoted(value: object) -> str:
 def _describe(model: type[Settings], detail: Mapping[str, Any]) -> str:
     location = detail["loc"]
     if detail["type"] == "extra_forbidden":
+        if location[-1] == "<<":
+            return "merging with `<<` is not supported; write the keys out"
         keys = _model_at(model, location[:-1]).keys()
         return f"unknown key {quoted(location[-1])}; {suggest(location[-1], keys)}"
     if detail["type"] == "value_error":

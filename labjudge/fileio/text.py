@@ -1,6 +1,6 @@
 """Text as bytes, without the traces of the editor that saved it."""
 
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -38,6 +38,23 @@ def clean_chunks(stream: BinaryIO) -> Iterator[bytes]:
     """As `clean`, in bounded memory."""
     for index, chunk in enumerate(whole_line_end_chunks(stream)):
         yield with_lf(chunk) if index else clean(chunk)
+
+
+def first_line_not_text(stream: BinaryIO) -> int | None:
+    """The first line that is not UTF-8 or that holds a NUL, as UTF-16 does."""
+    decoder = getincrementaldecoder("utf-8")()
+    line = 1
+    try:
+        for chunk in chunks(stream):
+            before, nul, _ = chunk.partition(b"\0")
+            decoder.decode(before)
+            line += before.count(b"\n")
+            if nul:
+                return line
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        return line + error.object.count(b"\n", 0, error.start)
+    return None
 
 
 def is_plain_text(start: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Annotated
@@ -13,6 +14,7 @@ from labjudge.model.limits import GIB, KIB, MIB, size_in_words
 
 MAX_SECONDS = 300
 MAX_SIZE_BYTES = 64 * GIB
+MAX_WORDS_CHARACTERS = 32 * KIB
 
 _NUMBER = r"\+?(?:\d{1,15}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
 _QUANTITY = re.compile(rf"({_NUMBER})\s*([A-Za-z]*)", re.ASCII)
@@ -28,6 +30,9 @@ _BYTES_PER_UNIT = {
     **dict.fromkeys(("", "m", "mb", "mib", "megabytes"), MIB),
     **dict.fromkeys(("g", "gb", "gib", "gigabytes"), GIB),
 }
+_QUOTED = re.compile(r"""'[^']*+'|"(?:\\.|[^"\\])*+"|\\.""", re.DOTALL)
+# Word processors and web pages put these in. They look like quotes and spaces, and split nothing.
+_LOOK_ALIKES = re.compile("[\u00a0\u2018\u2019\u201c\u201d]")
 
 
 def _quantity(value: object, units: Mapping[str, Fraction | int], expected: str) -> Fraction:
@@ -62,27 +67,40 @@ def parse_number(value: object) -> Fraction:
     return _quantity(value, {"": 1}, "a number that is not negative")
 
 
+def _short(text: str) -> str:
+    """Words in one value escape the limit on values, and shlex is quadratic in a long one."""
+    if len(text) > MAX_WORDS_CHARACTERS:
+        raise ValueError(f"is longer than {MAX_WORDS_CHARACTERS:,} characters")
+    return text
+
+
 def split_words(text: str) -> list[str]:
     """As a shell would split them, and with nothing expanded."""
     if "\0" in text:
         raise ValueError("holds a NUL character")
-    return shlex.split(text)
+    if odd := _LOOK_ALIKES.search(_QUOTED.sub("", _short(text))):
+        raise ValueError(
+            f"holds a {unicodedata.name(odd[0]).lower()}; type plain quotes and spaces, "
+            "or put it inside quotes if it is meant"
+        )
+    # shlex does not know that a backslash at the end of a line continues it.
+    return shlex.split(_QUOTED.sub(lambda match: "" if match[0] == "\\\n" else match[0], text))
 
 
 def _words(value: object) -> object:
-    if isinstance(value, list) and any(isinstance(item, str) and "\0" in item for item in value):
-        raise ValueError("holds a NUL character")
     return split_words(value) if isinstance(value, str) else value
 
 
 def _names(value: object) -> object:
-    return re.findall(r"[^,;\s]+", value) if isinstance(value, str) else value
+    return re.findall(r"[^,;\s]+", _short(value)) if isinstance(value, str) else value
 
 
 def _pattern(value: object) -> re.Pattern[str]:
+    if not isinstance(value, str):
+        raise ValueError(f"expected a regular expression, found {quoted(value)}; put it in quotes")
     try:
-        return re.compile(str(value), re.MULTILINE)
-    except re.error as error:
+        return re.compile(value, re.MULTILINE)
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from error
 
 
@@ -90,7 +108,7 @@ def one_of(*choices: str) -> Callable[[object], str]:
     """A parser of one word from a list, in any letter case."""
 
     def parse(value: object) -> str:
-        word = str(value).strip().lower()
+        word = value.strip().lower() if isinstance(value, str) else ""
         if word not in choices:
             raise ValueError(f"{quoted(value)} is not known; {suggest(word, choices)}")
         return word
@@ -110,18 +128,27 @@ def format_version(newest: int) -> PlainValidator:
     return PlainValidator(parse)
 
 
-def _quantity_schema(unit_pattern: str) -> WithJsonSchema:
+def quantity_schema(unit_pattern: str = "", **bounds: float) -> WithJsonSchema:
+    """`bounds` are the schema's keywords for a bare number."""
     text = {"type": "string", "pattern": rf"^{_NUMBER}\s*{unit_pattern}$"}
-    return WithJsonSchema({"anyOf": [{"type": "number", "minimum": 0}, text]})
+    return WithJsonSchema({"anyOf": [{"type": "number", **bounds}, text]})
 
 
 _TEXT_OR_LIST = WithJsonSchema(
     {"type": ["string", "array"], "items": {"type": ["string", "number"]}}
 )
 
-Seconds = Annotated[float, PlainValidator(parse_seconds), _quantity_schema("([MmSs][A-Za-z]*)?")]
-Size = Annotated[int, PlainValidator(parse_size), _quantity_schema("([BbKkMmGg][A-Za-z]*)?")]
-Number = Annotated[Fraction, PlainValidator(parse_number), _quantity_schema("")]
+Seconds = Annotated[
+    float,
+    PlainValidator(parse_seconds),
+    quantity_schema("([MmSs][A-Za-z]*)?", minimum=0.001, maximum=MAX_SECONDS),
+]
+Size = Annotated[
+    int,
+    PlainValidator(parse_size),
+    quantity_schema("([BbKkMmGg][A-Za-z]*)?", exclusiveMinimum=0, maximum=MAX_SIZE_BYTES // MIB),
+]
+Number = Annotated[Fraction, PlainValidator(parse_number), quantity_schema(minimum=0)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words), _TEXT_OR_LIST]
 """A command line: a list, or text that is split as a shell would."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_names), _TEXT_OR_LIST]

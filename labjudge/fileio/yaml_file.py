@@ -4,11 +4,13 @@ YAML's own typing reads `no` as false, `010` as 8 and `1e-6` as text. Here the s
 receives a value decides what it means.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
+from yaml.reader import ReaderError
 
 from labjudge.fileio.folders import unreadable
 from labjudge.model.errors import InputError, Mistake
@@ -17,6 +19,10 @@ from labjudge.model.limits import MIB, size_in_words
 MAX_BYTES = MIB
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
+
+# An escape can spell these, and no path or command line can hold them.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_BAD_ESCAPE = "a backslash escape here is not a character; use single quotes"
 
 Location = tuple[str | int, ...]
 
@@ -48,20 +54,37 @@ def read_yaml(path: Path) -> Document:
     try:
         return _Reader(path, yaml.parse(content, Loader=yaml.SafeLoader)).document()
     except yaml.MarkedYAMLError as error:
-        raise InputError([_syntax_mistake(path, error)]) from error
-    except yaml.YAMLError as error:
-        raise InputError.at(path, "is not UTF-8 text; save it as UTF-8") from error
+        raise InputError([_syntax_mistake(path, content, error)]) from error
+    except ReaderError as error:
+        raise InputError([_character_mistake(path, content, error)]) from error
+    except (ValueError, OverflowError) as error:
+        # PyYAML hands the digits of a \U escape to chr() unchecked.
+        raise InputError.at(path, "not valid YAML: a \\U escape is not a character") from error
 
 
-def _syntax_mistake(path: Path, error: yaml.MarkedYAMLError) -> Mistake:
+def _character_mistake(path: Path, content: bytes, error: ReaderError) -> Mistake:
+    if error.encoding == "unicode" and error.character:
+        text = f"holds the control character U+{error.character:04X}; remove it"
+        before = content.decode(errors="replace")[: error.position]
+    else:
+        text = "is not UTF-8 text; save it as UTF-8"
+        before = content[: error.position].decode(errors="replace")
+    return Mistake(path, text, before.count("\n") + 1)
+
+
+def _syntax_mistake(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Mistake:
     problem = error.problem or ""
-    if "'\\t'" in problem:
+    line = error.problem_mark.line + 1 if error.problem_mark else None
+    # The parser trips over it only on a later line.
+    if odd := re.search(rb"(?m)^ *(?:[\w-]++:)?\xc2\xa0", content):
+        problem = "this line has a no-break space; type a plain space"
+        line = content.count(b"\n", 0, odd.start()) + 1
+    elif "'\\t'" in problem:
         problem = "YAML allows no tab here; use spaces"
     elif problem == "mapping values are not allowed here":
         problem = "unexpected colon; check the indentation, and quote text that holds ': '"
     elif error.context and error.context_mark:
         problem += f" ({error.context} from line {error.context_mark.line + 1})"
-    line = error.problem_mark.line + 1 if error.problem_mark else None
     return Mistake(path, f"not valid YAML: {problem}", line)
 
 
@@ -73,8 +96,8 @@ class _Reader:
         self._events = events
         self._lines: dict[Location, int] = {}
         self._mistakes: list[Mistake] = []
-        self._anchors: dict[str, tuple[object, int]] = {}
-        self._values = 0
+        self._anchors: dict[str, tuple[object, int, int]] = {}
+        self._values = self._characters = 0
 
     def document(self) -> Document:
         data = None
@@ -93,22 +116,29 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(event, f"*{event.anchor} names nothing that is defined above it")
-            value, size = self._anchors[event.anchor]
-            self._count(event, size)
+            value, values, characters = self._anchors[event.anchor]
+            self._count(event, values, characters)
             return value
 
-        values_before = self._values
-        self._count(event, 1)
+        values_before, characters_before = self._values, self._characters
+        self._count(event, values=1)
         if isinstance(event, yaml.ScalarEvent):
             is_blank = not event.style and event.value in ("", "~", "null")
-            value = None if is_blank else event.value
+            value = None if is_blank else self._text(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._list(location)
         else:
             value = self._mapping(location)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - values_before
+            size = self._values - values_before, self._characters - characters_before
+            self._anchors[event.anchor] = value, *size
         return value
+
+    def _text(self, event: yaml.ScalarEvent) -> str:
+        self._count(event, characters=len(event.value))
+        if _NOT_TEXT.search(event.value):
+            raise self._error(event, _BAD_ESCAPE)
+        return event.value
 
     def _list(self, location: Location) -> list[object]:
         items: list[object] = []
@@ -122,7 +152,7 @@ class _Reader:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be plain text")
-            key = event.value
+            key = self._text(event)
             if key in mapping:
                 text = f"{key} is set twice, here and on line {self._lines[*location, key]}"
                 self._mistakes.append(Mistake(self._path, text, _line(event)))
@@ -130,8 +160,11 @@ class _Reader:
             mapping[key] = self._value(next(self._events), (*location, key))
         return mapping
 
-    def _count(self, event: yaml.Event, values: int) -> None:
+    def _count(self, event: yaml.Event, values: int = 0, characters: int = 0) -> None:
         self._values += values
+        self._characters += characters
+        if self._characters > MAX_BYTES:
+            raise self._error(event, f"is larger than {size_in_words(MAX_BYTES)}, aliases expanded")
         if self._values > MAX_VALUES:
             raise self._error(event, f"holds more than {MAX_VALUES:,} values, aliases expanded")
 

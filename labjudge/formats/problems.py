@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from labjudge.fileio.folders import entries
+from labjudge.fileio.folders import entries, unreadable
 from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import natural_key
 from labjudge.formats.native.reader import is_problem, read_problem
@@ -17,7 +17,13 @@ DEFAULT_FOLDER = Path("problems")
 
 def find_problems(name: str | Path) -> list[Path]:
     """A problem, a folder of problems, or the name of either under ./problems."""
-    path = Path(name)
+    try:
+        return _find(Path(name))
+    except OSError as error:
+        raise unreadable(Path(error.filename or name), error) from error
+
+
+def _find(path: Path) -> list[Path]:
     if path.is_file() and path.stem.lower() == "problem":
         path = path.parent
     for candidate in (path, DEFAULT_FOLDER / path):

@@ -1,7 +1,7 @@
 """Reads one hand-in: a source file, a folder, a zip or an executable."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -48,7 +48,7 @@ def is_executable(file: File) -> bool:
 
 def _check(path: Path, files: tuple[File, ...], languages: Languages) -> None:
     code = [file for file in files if any(lang.is_code(file.name) for lang in languages.values())]
-    _check_source_size(path, code)
+    _check_source_size(path, sum(map(size_of, code)))
     if not any(language_of(languages, file.name) or is_executable(file) for file in files):
         known = sorted(
             {extension for lang in languages.values() for extension in lang.extensions[:1]}
@@ -56,8 +56,8 @@ def _check(path: Path, files: tuple[File, ...], languages: Languages) -> None:
         raise InputError.at(path, f"holds no program; sources end in {', '.join(known)}")
 
 
-def _check_source_size(path: Path, code: Iterable[File]) -> None:
-    if sum(map(size_of, code)) > MAX_SOURCE_BYTES:
+def _check_source_size(path: Path, source_bytes: int) -> None:
+    if source_bytes > MAX_SOURCE_BYTES:
         raise InputError.at(path, f"holds more than {size_in_words(MAX_SOURCE_BYTES)} of source")
 
 
@@ -83,12 +83,17 @@ def _with_helpers(
     index = sources.CodeIndex(language, beside)
     taken = [File(path.name, path)]
     beside.pop(path.name, None)
+    by_stem: dict[str, set[str]] = {}
+    for name in beside:
+        by_stem.setdefault(Path(name).stem, set()).add(name)
+    source_bytes = 0
     for file in taken:
-        _check_source_size(path, taken)
+        source_bytes += size_of(file)
+        _check_source_size(path, source_bytes)
         wanted = index.used_by(file.name, clean(content_of(file)))
         # A header stands for the source that implements it.
-        stems = {Path(name).stem for name in wanted if not language.is_source(name)}
-        wanted |= {name for name in beside if Path(name).stem in stems} if stems else set()
+        for header in [name for name in wanted if not language.is_source(name)]:
+            wanted |= by_stem.get(Path(header).stem, set())
         for name in sorted(wanted & beside.keys()):
             budget.spend(beside[name].stat().st_size)
             taken.append(File(name, beside.pop(name)))

@@ -49,7 +49,10 @@ def language_id(languages: Languages, spelling: str) -> str | None:
     wanted = spelling.lower()
     if wanted in languages:
         return wanted
-    return next((key for key, language in languages.items() if wanted in language.aliases), None)
+    return next(
+        (key for key, language in languages.items() if wanted in map(str.lower, language.aliases)),
+        None,
+    )
 
 
 def language_of(languages: Languages, file_name: str) -> str | None:
@@ -67,10 +70,13 @@ def _laid_over(base: Languages, document: Document) -> Languages:
     languages = dict(base)
     for spelling, change in file.languages.items():
         key = language_id(base, spelling) or spelling.lower()
-        old = base.get(key, Language(name=spelling))
+        old = languages.get(key, Language(name=spelling))
         update = {name: getattr(change, name) for name in change.model_fields_set}
         update["tools"] = old.tools | change.tools
         update["environment"] = old.environment | change.environment
+        if "extensions" in update:
+            # To the end, so that the user's claim goes before a built-in one.
+            languages.pop(key, None)
         languages[key] = old.model_copy(update=update)
         mistakes += _check(document, spelling, languages[key])
         mistakes += [
@@ -82,7 +88,7 @@ def _laid_over(base: Languages, document: Document) -> Languages:
             if old.tools and tool not in old.tools and not {"build", "run"} & set(update)
         ]
     if mistakes:
-        raise InputError(mistakes)
+        raise InputError(sorted(mistakes, key=lambda mistake: mistake.line or 0))
     return languages
 
 

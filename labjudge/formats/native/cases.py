@@ -8,11 +8,12 @@ from pathlib import Path
 
 from natsort import natsort_keygen, ns
 
-from labjudge.fileio.folders import Budget, entries, files_under, unreadable
-from labjudge.fileio.text import is_plain_text
+from labjudge.fileio.folders import entries, unreadable
+from labjudge.fileio.text import first_line_not_text
 from labjudge.fileio.values import split_words
+from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.model.errors import InputError, Mistake
-from labjudge.model.limits import GIB, KIB, MIB, size_in_words
+from labjudge.model.limits import GIB, KIB, size_in_words
 from labjudge.model.submission import File
 
 SAMPLE_GROUP = "sample"
@@ -22,11 +23,8 @@ LOOSE_GROUP = "secret"
 MAX_CASES = 20_000
 MAX_CASE_BYTES = 4 * GIB
 MAX_ARGS_BYTES = 32 * KIB
-MAX_EXTRA_FILES = 1000
-MAX_EXTRA_BYTES = 256 * MIB
+MAX_ENTRIES = 5 * MAX_CASES
 
-_MAX_ENTRIES = 5 * MAX_CASES
-_SNIFFED_BYTES = 4 * KIB
 _ROLES = {".in": "input", ".out": "answer", ".ans": "answer", ".args": "args", ".files": "files"}
 _NOTES = re.compile(r"(?i)readme.*|.*\.(md|desc|hint|png|jpe?g|svg|pdf)", re.DOTALL)
 
@@ -44,15 +42,6 @@ class CaseFiles:
     answer: Path
     args: tuple[str, ...]
     files: tuple[File, ...]
-
-
-def extra_files(folder: Path) -> tuple[File, ...]:
-    """The contents of include/ or of a NAME.files/."""
-    return files_under(folder, Budget(folder, MAX_EXTRA_FILES, MAX_EXTRA_BYTES))
-
-
-def leaves(path: Path, problem_directory: Path) -> bool:
-    return not Path(os.path.realpath(path)).is_relative_to(problem_directory.resolve())
 
 
 class CaseFinder:
@@ -83,12 +72,12 @@ class CaseFinder:
         for entry in entries(folder):
             self._entry_count += 1
             self._case_count += entry.name.lower().endswith(".in")
-            if self._case_count > MAX_CASES or self._entry_count > _MAX_ENTRIES:
+            if self._entry_count > MAX_ENTRIES:
+                raise InputError.at(cases_folder, f"holds more than {MAX_ENTRIES:,} files")
+            if self._case_count > MAX_CASES:
                 raise InputError.at(cases_folder, f"holds more than {MAX_CASES:,} cases")
-            if entry.is_symlink() and not os.path.exists(entry.path):  # noqa: PTH110
-                self._note(entry, "is a link to nothing")
-            elif entry.is_symlink() and leaves(Path(entry.path), self._directory):
-                self._note(entry, "is a link that leaves the problem's folder; copy the file in")
+            if entry.is_symlink() and (mistake := link_mistake(Path(entry.path), self._directory)):
+                self.mistakes.append(mistake)
             else:
                 found.append(entry)
         return found
@@ -130,28 +119,26 @@ class CaseFinder:
         files: tuple[File, ...] = ()
         try:
             args = _read_args(Path(parts["args"].path)) if "args" in parts else ()
-            files = extra_files(Path(parts["files"].path)) if "files" in parts else ()
         except InputError as error:
             self.mistakes += error.mistakes
+        if "files" in parts:
+            files = extra_files(Path(parts["files"].path), self._directory, self.mistakes)
         return CaseFiles(name, input_path, answer_path, args, files)
 
     def _check_data(self, entry: os.DirEntry[str]) -> None:
+        """An answer saved in another encoding would make every right program wrong."""
+        path = Path(entry.path)
         try:
-            fd = os.open(entry.path, os.O_RDONLY)
-            try:
-                start, size_bytes = os.read(fd, _SNIFFED_BYTES), os.fstat(fd).st_size
-            finally:
-                os.close(fd)
+            with path.open("rb", buffering=0) as file:
+                if os.fstat(file.fileno()).st_size > MAX_CASE_BYTES:
+                    self._note(entry, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
+                elif self._is_text and (line := first_line_not_text(file)):
+                    text = (
+                        "is not UTF-8 text; save it as UTF-8, or set `binary: true` in problem.yaml"
+                    )
+                    self.mistakes.append(Mistake(path, text, line))
         except OSError as error:
-            self.mistakes += unreadable(Path(entry.path), error).mistakes
-            return
-        if size_bytes > MAX_CASE_BYTES:
-            self._note(entry, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
-        elif self._is_text and not is_plain_text(start):
-            self._note(
-                entry,
-                "is UTF-16 or binary; save it as UTF-8, or set `binary: true` in problem.yaml",
-            )
+            self.mistakes += unreadable(path, error).mistakes
 
     def _stray(self, entry: os.DirEntry[str]) -> None:
         """A misnamed case would otherwise drop out of the grading unseen."""

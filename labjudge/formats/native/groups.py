@@ -1,19 +1,24 @@
 """Joins the spec's groups with the folders of cases into a tree that can be scored."""
 
+import heapq
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from graphlib import CycleError, TopologicalSorter
 
 from labjudge.fileio.settings import suggest
-from labjudge.fileio.yaml_file import Document
+from labjudge.fileio.yaml_file import Document, Location
 from labjudge.formats.native.cases import SAMPLE_GROUP, CaseFiles, natural_key
 from labjudge.formats.native.spec import DEFAULT_POINTS, GroupSpec, Spec
 from labjudge.model.errors import Mistake
 from labjudge.model.limits import Limits
 from labjudge.model.problem import Case, Comparison, Group, ScoreRule, StopRule
+from labjudge.model.text import some_of
 
 Folders = Mapping[str, list[CaseFiles]]
 
 _EACH_CASE = GroupSpec(scoring="sum")
+# Each suggestion looks at every folder.
+_MOST_SUGGESTIONS = 20
 
 
 def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator[Mistake]:
@@ -24,40 +29,47 @@ def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator
         location[1] for location in document.lines if location[0] == "groups" and location[1:]
     }
     scored = dict.fromkeys(_scored(folders))
+    unknown: list[tuple[Location, str, str]] = []
     for name in scored:
         if name not in spec.groups and name not in written:
-            text = (
-                f"the cases of the group {name} are not under `groups`; add `{name}: {{points: 0}}`"
-            )
+            text = f"the cases of the group {name} are not under `groups`; add it, with its points"
             yield document.mistake(("groups",), text)
     for name, group in spec.groups.items():
         if name not in folders:
-            text = f"the group {name} has no cases in cases/{name}/; {suggest(name, folders)}"
-            yield document.mistake(("groups", name), text)
+            text = f"the group {name} has no cases in cases/{name}/"
+            unknown.append((("groups", name), name, text))
         elif group.points and name not in scored:
             text = "samples carry no points beside hidden cases"
             yield document.mistake(("groups", name, "points"), text)
         for index, needed in enumerate(group.needs):
             if needed not in folders and needed not in written:
-                text = f"{name} needs {needed}, which is not a group; {suggest(needed, folders)}"
-                yield document.mistake(("groups", name, "needs", index), text)
+                text = f"{name} needs {needed}, which is not a group"
+                unknown.append((("groups", name, "needs", index), needed, text))
+    for index, (location, name, text) in enumerate(unknown):
+        advice = f"; {suggest(name, folders)}" if index < _MOST_SUGGESTIONS else ""
+        yield document.mistake(location, text + advice)
 
-    placed = set(_in_order(spec, folders))
-    if stuck := [name for name in folders if name not in placed]:
-        text = f"`needs` goes round in a circle among {', '.join(stuck[:10])}"
-        yield document.mistake(("groups", stuck[0], "needs"), text)
-    yield from _points_mistakes(spec, document)
+    try:
+        _in_order(spec, folders)
+    except CycleError as error:
+        circle = error.args[1][:-1]
+        text = f"`needs` goes round in a circle among {some_of(circle)}"
+        yield document.mistake(("groups", circle[0], "needs"), text)
+    if written <= spec.groups.keys():
+        yield from _points_mistakes(spec, document, SAMPLE_GROUP in scored)
 
 
-def _points_mistakes(spec: Spec, document: Document) -> Iterator[Mistake]:
-    given = [group.points for name, group in spec.groups.items() if name != SAMPLE_GROUP]
+def _points_mistakes(spec: Spec, document: Document, samples_count: bool) -> Iterator[Mistake]:
+    given = [
+        group.points for name, group in spec.groups.items() if samples_count or name != SAMPLE_GROUP
+    ]
     stated = sum(points for points in given if points is not None)
     total = DEFAULT_POINTS if spec.points is None else spec.points
     if None in given and stated > total:
-        text = f"the groups' points exceed {float(total):g}; give every group its points"
+        text = f"the groups' points exceed {float(total):.15g}; give every group its points"
         yield document.mistake(("groups",), text)
     elif given and None not in given and spec.points is not None and stated != total:
-        text = f"points is {float(total):g}, but the groups add up to {float(stated):g}"
+        text = f"points is {float(total):.15g}, but the groups add up to {float(stated):.15g}"
         yield document.mistake(("points",), text)
 
 
@@ -89,22 +101,21 @@ def _points_by_group(spec: Spec, folders: Folders) -> dict[str, Fraction]:
 
 
 def _in_order(spec: Spec, folders: Folders) -> list[str]:
-    """Samples, then the spec's order, but each after what it needs. A circle is left out."""
+    """Samples, then the spec's order, but each after what it needs. Raises CycleError."""
     listed = dict.fromkeys([SAMPLE_GROUP, *spec.groups, *sorted(folders, key=natural_key)])
-    placed: dict[str, None] = {}
-    waiting = [name for name in listed if name in folders]
-    while waiting:
-        later = []
-        for name in waiting:
-            needs = spec.groups.get(name, _EACH_CASE).needs
-            if all(needed in placed or needed not in folders for needed in needs):
-                placed[name] = None
-            else:
-                later.append(name)
-        if len(later) == len(waiting):
-            break
-        waiting = later
-    return list(placed)
+    ranks = {name: rank for rank, name in enumerate(listed) if name in folders}
+    sorter = TopologicalSorter(
+        {name: [n for n in spec.groups.get(name, _EACH_CASE).needs if n in ranks] for name in ranks}
+    )
+    sorter.prepare()
+    order: list[str] = []
+    ready: list[tuple[int, str]] = []
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heapq.heappush(ready, (ranks[name], name))
+        order.append(heapq.heappop(ready)[1])
+        sorter.done(order[-1])
+    return order
 
 
 def _group(name: str, found: list[CaseFiles], points: Fraction, spec: Spec) -> Group:

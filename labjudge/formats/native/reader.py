@@ -1,15 +1,18 @@
 """Reads a problem directory. Reports every mistake in it at once."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import entries
 from labjudge.fileio.settings import read_settings, suggest
 from labjudge.fileio.yaml_file import Document, Location, read_yaml
-from labjudge.formats.native.cases import CaseFinder, extra_files, leaves
+from labjudge.formats.native.cases import CaseFinder
+from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.formats.native.groups import Folders, group_mistakes, make_tree
 from labjudge.formats.native.spec import Spec
+from labjudge.languages.language import Language
 from labjudge.languages.registry import Languages, language_id
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.problem import BuildRules, CompareMode, Problem
@@ -17,6 +20,7 @@ from labjudge.model.submission import File
 
 # Notepad adds .txt, and hides it.
 _SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
+_LIKE_A_SPEC = re.compile(r".*\.ya?ml(\.txt)?|problem\.(json|toml)")
 _UNSUPPORTED_STEMS = ("checker", "interactor")
 
 
@@ -39,10 +43,8 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     if folders:
         spec_mistakes += group_mistakes(spec, document, folders)
     include: tuple[File, ...] = ()
-    try:
-        include = extra_files(parts["include"]) if "include" in parts else ()
-    except InputError as error:
-        folder_mistakes += error.mistakes
+    if "include" in parts:
+        include = extra_files(parts["include"], directory, folder_mistakes)
 
     mistakes += sorted(spec_mistakes, key=lambda mistake: mistake.line or 0) + folder_mistakes
     if mistakes:
@@ -54,11 +56,14 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
 
 def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
     """What the directory holds, by its name in lower case."""
-    parts = {}
+    parts: dict[str, Path] = {}
     for path in sorted(Path(entry.path) for entry in entries(directory)):
         name = path.name.lower()
-        if name in (*_SPEC_NAMES, "cases", "include") and leaves(path, directory):
-            mistakes.append(Mistake(path, "is a link that leaves the problem's folder; copy it in"))
+        is_read = name in (*_SPEC_NAMES, "cases", "include")
+        if is_read and (mistake := link_mistake(path, directory)):
+            mistakes.append(mistake)
+        elif is_read and name in parts:
+            mistakes.append(Mistake(path, f"stands beside {parts[name].name}; keep one"))
         elif path.stem.lower() in _UNSUPPORTED_STEMS:
             # To pass over it would give verdicts that its author did not mean.
             mistakes.append(Mistake(path, f"this labjudge cannot run a custom {path.stem.lower()}"))
@@ -73,6 +78,12 @@ def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mi
     try:
         if paths:
             return read_yaml(paths[0])
+        # To pass over a misnamed spec would grade with the default limits and points.
+        mistakes += [
+            Mistake(path, "is not read; call it problem.yaml, or add a problem.yaml beside it")
+            for name, path in parts.items()
+            if _LIKE_A_SPEC.fullmatch(name)
+        ]
     except InputError as error:
         mistakes += error.mistakes
     return Document(directory / _SPEC_NAMES[0])
@@ -102,16 +113,28 @@ def _spec_mistakes(spec: Spec, document: Document, languages: Languages) -> Iter
     named: dict[Location, str] = {("flags", name): name for name in spec.flags}
     named |= {("languages", index): name for index, name in enumerate(spec.languages or ())}
     for location, name in named.items():
-        if language_id(languages, name) is None:
+        key = language_id(languages, name)
+        if key is None:
             text = f"{name} is not a known language; {suggest(name, languages)}"
+            yield document.mistake(location, text)
+        elif location[0] == "flags" and not _takes_flags(languages[key]):
+            text = f"{name} takes no flags: its commands have no {{flags}}"
             yield document.mistake(location, text)
     if spec.languages == ():
         yield document.mistake(("languages",), "languages: name at least one, or remove the key")
     if spec.tolerance is not None and spec.compare is CompareMode.EXACT:
         yield document.mistake(("tolerance",), "a tolerance does not go with `compare: exact`")
-    entry = PurePosixPath(spec.entry or "")
+    entry = _entry(spec)
     if entry.is_absolute() or ".." in entry.parts:
         yield document.mistake(("entry",), "entry: must name a file inside the hand-in")
+
+
+def _takes_flags(language: Language) -> bool:
+    return any("{flags}" in word for word in (*language.build, *language.run))
+
+
+def _entry(spec: Spec) -> PurePosixPath:
+    return PurePosixPath((spec.entry or "").replace("\\", "/"))
 
 
 def _build_rules(spec: Spec, languages: Languages, include: tuple[File, ...]) -> BuildRules:
@@ -124,6 +147,6 @@ def _build_rules(spec: Spec, languages: Languages, include: tuple[File, ...]) ->
     return BuildRules(
         languages=None if spec.languages is None else tuple(map(key, spec.languages)),
         flags=flags,
-        entry=str(PurePosixPath(spec.entry)) if spec.entry else None,
+        entry=str(_entry(spec)) if spec.entry else None,
         include=include,
     )

@@ -31,10 +31,19 @@ def cross_check_folder(problem: Problem) -> Path:
 
 def find_cross_checks(problem: Problem, languages: Languages) -> list[Path]:
     """The programs that must agree with the reference."""
-    folders = (problem.directory / "solutions" / "accepted", cross_check_folder(problem))
-    return [
-        path for folder in folders if folder.is_dir() for path in _programs_in(folder, languages)
+    folders = [
+        accepted
+        for solutions in _folders_called("solutions", problem.directory)
+        for accepted in _folders_called("accepted", solutions)
     ]
+    if (outside := cross_check_folder(problem)).is_dir():
+        folders.append(outside)
+    return [path for folder in folders for path in _programs_in(folder, languages)]
+
+
+def _folders_called(name: str, parent: Path) -> list[Path]:
+    """In any letter case."""
+    return sorted(Path(e.path) for e in entries(parent) if e.name.lower() == name and e.is_dir())
 
 
 def _programs_in(folder: Path, languages: Languages) -> list[Path]:

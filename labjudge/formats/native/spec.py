@@ -1,12 +1,22 @@
 """The keys of problem.yaml. `python -m labjudge.formats.native.spec` prints its JSON Schema."""
 
 import json
+from fractions import Fraction
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from labjudge.fileio.settings import Settings
-from labjudge.fileio.values import Names, Number, Seconds, Size, Words, format_version, one_of
+from labjudge.fileio.values import (
+    Names,
+    Number,
+    Seconds,
+    Size,
+    Words,
+    format_version,
+    one_of,
+    quantity_schema,
+)
 from labjudge.model.limits import GIB, MIB, size_in_words
 from labjudge.model.problem import CompareMode
 
@@ -33,6 +43,15 @@ def _fits_in_memory(output_bytes: int) -> int:
     return output_bytes
 
 
+def _tells_numbers_apart(tolerance: Fraction) -> Fraction:
+    if tolerance >= 1:
+        raise ValueError("must be below 1, or 0 would pass for any number; one millionth is 1e-6")
+    return tolerance
+
+
+_Tolerance = Annotated[
+    Number, AfterValidator(_tells_numbers_apart), quantity_schema(minimum=0, exclusiveMaximum=1)
+]
 _Memory = Annotated[Size, AfterValidator(_room_to_start)]
 _Output = Annotated[Size, AfterValidator(_fits_in_memory)]
 _Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
@@ -88,7 +107,7 @@ class Spec(Settings):
     ] = Field(
         default=CompareMode.LINES, description="How output is compared. The default is lines."
     )
-    tolerance: Number | None = Field(
+    tolerance: _Tolerance | None = Field(
         default=None, description="Absolute or relative, on tokens that are numbers."
     )
     binary: bool = Field(

@@ -1,0 +1,39 @@
+"""Reads include/ and NAME.files/, and decides which links a problem may hold."""
+
+import os
+from pathlib import Path
+
+from labjudge.fileio.folders import Budget, files_under, is_tools_own
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.limits import MIB
+from labjudge.model.submission import File
+
+MAX_EXTRA_FILES = 1000
+MAX_EXTRA_BYTES = 256 * MIB
+
+
+def link_mistake(path: Path, problem_directory: Path) -> Mistake | None:
+    """A problem is self-contained, so that it means the same wherever it is copied to."""
+    if not path.is_symlink():
+        return None
+    if not os.path.exists(path):  # noqa: PTH110 (never raises)
+        return Mistake(path, "is a link to nothing")
+    if not path.resolve().is_relative_to(problem_directory.resolve()):
+        return Mistake(path, "is a link that leaves the problem's folder; copy it in")
+    return None
+
+
+def extra_files(folder: Path, problem_directory: Path, mistakes: list[Mistake]) -> tuple[File, ...]:
+    """Keeps links, hidden files and backups: without one, a right program could fail."""
+
+    def follows(link: Path) -> bool:
+        if mistake := link_mistake(link, problem_directory):
+            mistakes.append(mistake)
+        return mistake is None
+
+    budget = Budget(folder, MAX_EXTRA_FILES, MAX_EXTRA_BYTES)
+    try:
+        return files_under(folder, budget, is_tools_own, follows)
+    except InputError as error:
+        mistakes += error.mistakes
+        return ()
