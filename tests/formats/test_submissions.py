@@ -1,0 +1,110 @@
+import os
+import zipfile
+
+import pytest
+
+from labjudge.fileio.folders import content_of
+from labjudge.formats.submissions import read_submission
+from labjudge.model.errors import InputError
+from labjudge.model.limits import MIB
+from tests.support import write_files
+
+
+@pytest.fixture(params=["folder", "zip"])
+def hand_in(request, tmp_path, languages):
+    def hand_in(files):
+        if request.param == "folder":
+            (tmp_path / "hw").mkdir(exist_ok=True)
+            return read_submission(write_files(tmp_path / "hw", files), languages)
+        with zipfile.ZipFile(tmp_path / "hw.ZIP", "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+        return read_submission(tmp_path / "hw.ZIP", languages)
+
+    return hand_in
+
+
+def names(submission):
+    return [file.name for file in submission.files]
+
+
+@pytest.mark.parametrize("wrapper", ["", "hw/", "My Work/hw/"])
+def test_wrapping_folders_and_litter_are_dropped(hand_in, wrapper):
+    files = {"data.txt": b"1", "lib/util.py": b"2", "main.py": b"3"}
+    litter = ["main.py~", ".git/HEAD", "venv/bin/activate_this.py", "cmake-build-debug/id.cpp"]
+    submission = hand_in(
+        {wrapper + name: content for name, content in (files | dict.fromkeys(litter, b"")).items()}
+        | {"__MACOSX/hw/._main.py": b"", ".DS_Store": b""}
+    )
+    assert {file.name: content_of(file) for file in submission.files} == files
+    assert submission.entry is None
+
+
+@pytest.mark.parametrize("files", [{}, {"report.pdf": "%PDF"}, {"main.py.txt": ""}, {"a.h": ""}])
+def test_a_hand_in_needs_a_program(hand_in, files):
+    with pytest.raises(InputError, match=r"holds no program; sources end in .*\.py"):
+        hand_in(files)
+
+
+@pytest.mark.parametrize(
+    ("make", "most", "cause"),
+    [
+        (lambda n: {f"{i}.py": "" for i in range(n)}, 1000, "more than 1,000 files"),
+        (lambda n: {"a.c": " ", "a.h": " " * (n - 1)}, 4 * MIB, "more than 4 MiB of source"),
+        (lambda n: {"a.py": " ", "data": bytes(n - 1)}, 64 * MIB, "larger than 64 MiB"),
+        (lambda n: {"d/" * n + "a.py": ""}, 20, "more than 20 deep"),
+    ],
+    ids=["files", "source", "size", "depth"],
+)
+def test_each_limit_is_reached_and_not_passed(hand_in, make, most, cause):
+    assert len(hand_in(make(most)).files) == len(make(most))
+    with pytest.raises(InputError, match=cause):
+        hand_in(make(most + 1))
+
+
+@pytest.mark.parametrize(
+    ("taken", "left"),
+    [
+        ({"a.py": "\ufeffimport b\r\n", "b.py": "from c import x", "c.py": "import a"}, ["d.py"]),
+        ({"a.c": '#include "b.h"', "b.h": "", "b.c": '#include "c.h"', "c.h": ""}, ["d.c"]),
+        ({"a.c": '#include "1.out"\n#include "sub/b.h"'}, ["1.out", "sub/b.h"]),
+        ({"A.java": "class Main { B b; }", "B.java": ""}, ["Main.java"]),
+        ({"a.rs": "mod b;", "b.rs": ""}, ["c.rs"]),
+        ({"a.js": "require('./b')", "b.js": ""}, ["c.js"]),
+        ({"A.PY": ""}, ["data.txt"]),
+        ({"a.out": b"\x7fELF"}, ["a.c"]),
+        ({"run": "#!/bin/sh"}, []),
+    ],
+)
+def test_one_file_brings_only_the_code_beside_it_that_it_uses(tmp_path, languages, taken, left):
+    write_files(tmp_path, taken | dict.fromkeys(left, ""))
+    entry = next(iter(taken))
+    submission = read_submission(tmp_path / entry, languages)
+    assert (submission.entry, sorted(names(submission))) == (entry, sorted(taken))
+
+
+def test_the_hand_in_for_another_problem_is_not_brought_along(tmp_path, languages):
+    write_files(tmp_path, {"a.py": "import queue", "queue.py": ""})
+    assert names(read_submission(tmp_path / "a.py", languages, {tmp_path / "queue.py"})) == ["a.py"]
+
+
+@pytest.mark.parametrize("path", ["hw", "hw/a.py"])
+def test_links_in_a_hand_in_are_not_followed(tmp_path, languages, path):
+    write_files(tmp_path, {"hw/a.py": "import b", "jury/reference.py": ""})
+    (tmp_path / "hw/b.py").symlink_to("../jury/reference.py")
+    (tmp_path / "hw/jury").symlink_to("../jury")
+    assert names(read_submission(tmp_path / path, languages)) == ["a.py"]
+
+
+def test_helpers_count_towards_the_source_limit(tmp_path, languages):
+    write_files(tmp_path, {"a.py": "import b", "b.py": ""})
+    os.truncate(tmp_path / "b.py", 4 * MIB)
+    with pytest.raises(InputError, match="4 MiB of source"):
+        read_submission(tmp_path / "a.py", languages)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.py", "no such file"), ("pipe.py", "not a file")])
+def test_what_is_no_file_is_refused(tmp_path, languages, name, cause):
+    os.mkfifo(tmp_path / "pipe.py")
+    with pytest.raises(InputError, match=cause):
+        read_submission(tmp_path / name, languages)
