@@ -11,8 +11,8 @@ from typing import BinaryIO
 from labjudge.authoring.diff import short_diff
 from labjudge.cache.files import FileStore
 from labjudge.fileio.atomic import replace_all
-from labjudge.fileio.folders import unreadable
-from labjudge.fileio.text import chunks, clean_chunks, is_plain_text
+from labjudge.fileio.folders import is_unreadable, unreadable
+from labjudge.fileio.text import chunks, clean_chunks, first_line_not_text
 from labjudge.formats.native.solvers import find_cross_checks
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.compare import compare
@@ -22,6 +22,9 @@ from labjudge.model.errors import InputError
 from labjudge.model.problem import Case, Group, Problem
 from labjudge.model.result import Outcome, Result
 from labjudge.model.verdict import Verdict
+
+# A solver that the judge failed to run might have disagreed.
+_BLOCKING = (Verdict.WA, Verdict.JE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,7 @@ class Regenerated:
     warnings: tuple[Finding, ...] = ()
     """Cross-checks that gave no answer to compare."""
     cross_checks: tuple[Path, ...] = ()
+    """Those that gave an answer on at least one case."""
     was_written: bool = False
 
 
@@ -74,15 +78,15 @@ def regenerate(
             return Regenerated(problem, errors=errors)
 
         solvers = find_cross_checks(problem, judge.languages)
-        findings = list(_cross_check(judge, _flat(problem, staged), solvers, progress))
-        errors = tuple(finding for finding in findings if finding.verdict is Verdict.WA)
-        warnings = tuple(finding for finding in findings if finding.verdict is not Verdict.WA)
+        findings, answered = _cross_check(judge, _flat(problem, staged), solvers, progress)
+        errors = tuple(finding for finding in findings if finding.verdict in _BLOCKING)
+        warnings = tuple(finding for finding in findings if finding.verdict not in _BLOCKING)
 
         changes = tuple(filter(None, map(_change, cases, staged)))
         should_write = write and bool(changes) and not errors
         if should_write:
             _write(problem, staged, changes)
-    return Regenerated(problem, changes, errors, warnings, tuple(solvers), should_write)
+    return Regenerated(problem, changes, errors, warnings, tuple(answered), should_write)
 
 
 def _flat(problem: Problem, cases: Sequence[Case]) -> Problem:
@@ -109,30 +113,38 @@ def _stage(store: FileStore, outcome: Outcome, path: Path) -> Path:
 def _unusable(reference: Path, staged: Sequence[Case], store: FileStore) -> Iterator[Finding]:
     """Outputs that, read back as text, the reference itself would not match."""
     for case in staged:
-        with (
-            case.answer.open("rb") as output,
-            store.open(store.add_path(case.answer, case.is_text)) as answer,
-        ):
-            is_usable = not case.is_text or is_plain_text(output.read(4096))
-            if not is_usable or compare(answer, output, case.comparison):
-                text = (
-                    "prints NULs, a byte order mark or CR line ends; "
-                    "if it should, set `binary: true` in problem.yaml"
-                )
-                yield Finding(reference, case.name, Verdict.WA, text)
+        if fault := _fault_of(case, store):
+            text = f"prints {fault}; if it should, set `binary: true` in problem.yaml"
+            yield Finding(reference, case.name, Verdict.WA, text)
+
+
+def _fault_of(case: Case, store: FileStore) -> str | None:
+    with case.answer.open("rb") as output:
+        if case.is_text and (line := first_line_not_text(output)):
+            return f"a NUL or bytes that are not UTF-8 on line {line}"
+        output.seek(0)
+        with store.open(store.add_path(case.answer, case.is_text)) as answer:
+            differs = compare(answer, output, case.comparison)
+    return "a byte order mark or CR line ends" if differs else None
 
 
 def _cross_check(
     judge: Judge, problem: Problem, solvers: Sequence[Path], progress: Progress
-) -> Iterator[Finding]:
+) -> tuple[list[Finding], list[Path]]:
+    """Also returns the solvers that gave some answer."""
+    findings, answered = [], []
     entries: dict[Path, Entry] = {}
     for path in solvers:
         try:
             entries[path] = Entry(problem, read_submission(path, judge.languages), owner=str(path))
         except InputError as error:
-            yield Finding(path, None, Verdict.CE, error.mistakes[0].text)
+            verdict = Verdict.JE if is_unreadable(error) else Verdict.CE
+            findings.append(Finding(path, None, verdict, error.mistakes[0].text))
     for path, result in zip(entries, judge.results(entries.values(), progress), strict=True):
-        yield from _findings(path, result)
+        findings += _findings(path, result)
+        if any(case.outcome.verdict in (Verdict.AC, Verdict.WA) for case in result.cases):
+            answered.append(path)
+    return findings, answered
 
 
 def _change(old: Case, new: Case) -> Change | None:

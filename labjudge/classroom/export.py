@@ -17,17 +17,44 @@ from labjudge.model.verdict import Verdict
 
 GRADEBOOK = "gradebook.csv"
 REPORTS = "reports"
+STALE_REPORTS = "stale-reports"
 
 
 def make_folders(folder: Path) -> None:
     (folder / REPORTS).mkdir(parents=True, exist_ok=True)
 
 
-def write_results(folder: Path, graded: Sequence[Graded], problems: Sequence[Problem]) -> None:
+def write_results(folder: Path, graded: Sequence[Graded], problems: Sequence[Problem]) -> list[str]:
+    """Returns a warning for each file that could pass for a current report."""
     files = {folder / GRADEBOOK: _gradebook(graded, problems)}
     for row in graded:
         files[folder / REPORTS / f"{row.student.id}.txt"] = _report(row, problems)
+    # First, as only the old gradebook tells which reports are ours.
+    warnings = _retire(folder, sorted(set((folder / REPORTS).glob("*.txt")) - files.keys()))
     replace_all(files)
+    return warnings
+
+
+def _retire(folder: Path, leftovers: Sequence[Path]) -> list[str]:
+    """Moves rather than deletes, since the teacher may have written in a report."""
+    ours = _ids_in(folder / GRADEBOOK) if leftovers else set()
+    warnings = []
+    for path in leftovers:
+        if _as_text(path.stem) in ours:
+            (folder / STALE_REPORTS).mkdir(exist_ok=True)
+            moved = path.replace(folder / STALE_REPORTS / path.name)
+            warnings.append(f"{path.stem} is no longer in the class; the old report is now {moved}")
+        else:
+            warnings.append(f"{path} is not a report of this run")
+    return warnings
+
+
+def _ids_in(gradebook: Path) -> set[str]:
+    try:
+        with gradebook.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            return {row[0] for row in list(csv.reader(file))[1:] if row}
+    except (OSError, csv.Error):
+        return set()
 
 
 def _gradebook(graded: Sequence[Graded], problems: Sequence[Problem]) -> bytes:
@@ -54,9 +81,13 @@ def _report(row: Graded, problems: Sequence[Problem]) -> bytes:
         result = row.results[problem.id]
         title = printable(problem.title)
         if result is None:
-            lines += ["", f"{title}: nothing was handed in"]
+            fact = "no file is named after it" if row.student.unmatched else "nothing was handed in"
+            lines += ["", f"{title}: {fact}"]
         else:
             lines += ["", *_problem_lines(title, student_view(result))]
+    if row.student.unmatched:
+        lines += ["", "Not graded:"]
+        lines += [printable(f"  {u.path.name} {u.reason}") for u in row.student.unmatched]
     return "\n".join([*lines, ""]).encode()
 
 

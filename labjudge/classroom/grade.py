@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from labjudge.classroom.handins import Damaged, Student
+from labjudge.classroom.handins import Damaged, Student, Unreadable
 from labjudge.judging.judge import Entry, Judge, Progress
 from labjudge.judging.score import unbuilt
 from labjudge.model.problem import Problem
 from labjudge.model.result import Result
 from labjudge.model.submission import Submission
-from labjudge.model.text import printable
+from labjudge.model.text import printable, printable_lines
 from labjudge.model.verdict import Verdict
 
 
@@ -48,7 +48,9 @@ def grade_class(
     def result_of(student: Student, problem: Problem) -> Result | None:
         handin = student.handins.get(problem.id)
         if isinstance(handin, Damaged):
-            return unbuilt(problem.root, Verdict.CE, printable(handin.cause))
+            return unbuilt(problem.root, Verdict.CE, printable_lines(handin.cause))
+        if isinstance(handin, Unreadable):
+            return unbuilt(problem.root, Verdict.JE, printable(handin.cause))
         return judged.get((student.id, problem.id))
 
     return [

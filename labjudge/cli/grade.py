@@ -1,11 +1,12 @@
 """`judge grade`"""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from labjudge.classroom import export
 from labjudge.classroom.grade import Graded, entries_of, grade_class
-from labjudge.classroom.handins import read_class
+from labjudge.classroom.handins import Student, read_class
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
@@ -18,10 +19,17 @@ from labjudge.model.result import Result
 from labjudge.model.text import points_in_words, printable, some_of
 from labjudge.model.verdict import Verdict
 
+# A linker ends with an `error` that says only that it failed.
+_LINK_FAULT = re.compile(
+    r"(?:undefined reference to|multiple definition of|undefined symbol)[^;\n]*"
+)
+_ERROR_LINE = re.compile(r"^(?!collect2).*error(?:\[\w+\])?:.*", re.IGNORECASE | re.MULTILINE)
+
 
 def grade(options: Options, submissions: Path, problems_name: str, out: Path | None) -> Status:
     languages = load_languages()
-    problems = load_problems(find_problems(problems_name), languages)
+    directories = find_problems(problems_name, lambda mistake: warn(printable(str(mistake))))
+    problems = load_problems(directories, languages)
     class_ = read_class(submissions, [problem.id for problem in problems], languages)
     if out:
         # Before the judging, so that a bad path costs no time.
@@ -43,7 +51,8 @@ def grade(options: Options, submissions: Path, problems_name: str, out: Path | N
     _warn_of_judge_errors(graded)
     try:
         if out:
-            export.write_results(out, graded, problems)
+            for warning in export.write_results(out, graded, problems):
+                warn(printable(warning))
     finally:
         if options.as_json:
             students = [
@@ -65,7 +74,7 @@ def _sections(graded: Sequence[Graded], problems: Sequence[Problem]) -> Iterator
     rows = [
         (
             printable(row.student.id),
-            *map(_cell, row.results.values()),
+            *(_cell(row.student, result) for result in row.results.values()),
             "open" if row.total is None else points_in_words(row.total),
         )
         for row in graded
@@ -74,29 +83,41 @@ def _sections(graded: Sequence[Graded], problems: Sequence[Problem]) -> Iterator
     yield table(headers, rows, "l" * (len(headers) - 1) + "r")
 
     failures = [
-        (printable(row.student.id), printable(problem_id), _first_fault(result))
+        (
+            printable(row.student.id),
+            printable(problem_id),
+            _first_fault(result) if result else _not_graded(row.student),
+        )
         for row in graded
         for problem_id, result in row.results.items()
-        if result and result.verdict is not Verdict.AC
+        if (result.verdict is not Verdict.AC if result else row.student.unmatched)
     ]
     if failures:
         yield table(("student", "problem", "first failure"), failures, "lll")
 
 
-def _cell(result: Result | None) -> str:
+def _cell(student: Student, result: Result | None) -> str:
     if result is None:
-        return "missing"
+        return "unmatched" if student.unmatched else "missing"
     points = "open" if result.score is None else points_in_words(result.score)
     return f"{verdict_text(result.verdict, width=3)} {points}"
+
+
+def _not_graded(student: Student) -> str:
+    names = some_of([item.path.name for item in student.unmatched])
+    return printable(f"no file is named after it; not graded: {names}")
 
 
 def _first_fault(result: Result) -> str:
     for case in result.cases:
         if case.outcome.verdict is result.verdict:
             return f"{printable(case.outcome.case)}: {case.outcome.message.splitlines()[0]}"
-    lines = printable(result.message, keep="\n").splitlines() or [""]
-    telling = (line for line in lines if "error" in line.lower() or "undefined" in line)
-    return (next(telling, lines[0]) if result.verdict is Verdict.CE else lines[0]).strip()[:160]
+    text = printable(result.message, keep="\n")
+    if result.verdict is Verdict.CE and (
+        found := _LINK_FAULT.search(text) or _ERROR_LINE.search(text)
+    ):
+        text = found[0]
+    return text.partition("\n")[0].strip()[:160]
 
 
 def _warn_of_judge_errors(graded: Sequence[Graded]) -> None:

@@ -22,7 +22,7 @@ from labjudge.model.verdict import Verdict
 
 def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     languages = load_languages()
-    found = [find_problems(name) for name in names or [str(DEFAULT_FOLDER)]]
+    found = [find_problems(name, _warn_of) for name in names or [str(DEFAULT_FOLDER)]]
     directories = {path.resolve(): path for paths in found for path in paths}
     problems = load_problems(directories.values(), languages, needs_answers=False)
     named = {paths[0].resolve() for paths in found if len(paths) == 1}
@@ -58,8 +58,12 @@ def _with_references(
     if not work or any(Path(mistake.path).resolve() in named for mistake in lacking):
         raise InputError(lacking)
     for mistake in lacking:
-        warn(printable(str(mistake)))
+        _warn_of(mistake)
     return work
+
+
+def _warn_of(mistake: Mistake) -> None:
+    warn(printable(str(mistake)))
 
 
 def _status(report: Regenerated, check: bool) -> Status:
@@ -76,7 +80,7 @@ def _lines(report: Regenerated) -> Iterator[str]:
             where = printable(
                 f"{error.solver} on {error.case}" if error.case else str(error.solver)
             )
-            is_rival = error.solver in report.cross_checks
+            is_rival = error.solver in report.cross_checks and error.verdict is Verdict.WA
             what = "disagrees with the reference" if is_rival else error.verdict
             yield indent(f"{where}: {what}: {error.message}", "  ")
         return

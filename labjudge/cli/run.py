@@ -7,7 +7,7 @@ from textwrap import indent
 from labjudge.cli.json_output import print_json, result_fields
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, table, verdict_text
+from labjudge.cli.terminal import progress_bar, table, verdict_text, warn
 from labjudge.formats.problems import find_problems, load_problems, private_folders
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.judge import Entry
@@ -21,14 +21,15 @@ from labjudge.model.verdict import Verdict
 
 def run(options: Options, problem_name: str, source: Path) -> Status:
     languages = load_languages()
-    directories = find_problems(problem_name)
+    directories = find_problems(problem_name, lambda mistake: warn(printable(str(mistake))))
     if len(directories) > 1:
         raise InputError.at(problem_name, f"holds {len(directories)} problems; name one of them")
     (problem,) = load_problems(directories, languages)
-    entry = Entry(problem, read_submission(source, languages))
+    private = private_folders([problem])
+    entry = Entry(problem, read_submission(source, languages, private))
 
     with (
-        options.open_judge(languages, private_folders([problem])) as judge,
+        options.open_judge(languages, private) as judge,
         progress_bar("Judging", problem.case_count) as progress,
     ):
         (result,) = judge.results([entry], progress)

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from labjudge.fileio.folders import Budget, is_litter
+from labjudge.fileio.folders import MAX_DEPTH, VENV_MARK, VENV_PARTS, Budget, is_litter
 from labjudge.model.errors import InputError
 from labjudge.model.submission import File
 
@@ -32,6 +32,8 @@ def files_in_zip(path: Path, budget: Budget) -> tuple[File, ...]:
 
 def _members(path: Path, archive: zipfile.ZipFile, budget: Budget) -> dict[str, zipfile.ZipInfo]:
     members = {}
+    names = (PurePosixPath(name.replace("\\", "/")) for name in archive.namelist())
+    of_venvs = {name.with_name(p) for name in names if name.name == VENV_MARK for p in VENV_PARTS}
     for info in archive.infolist():
         # Some Windows tools write backslashes.
         spelling = info.filename.replace("\\", "/")
@@ -40,6 +42,8 @@ def _members(path: Path, archive: zipfile.ZipFile, budget: Budget) -> dict[str, 
             raise InputError.at(path, f"holds {spelling}, which points outside the archive")
         is_file = name.parts and not spelling.endswith("/")
         if not is_file or stat.S_ISLNK(info.external_attr >> 16) or any(map(is_litter, name.parts)):
+            continue
+        if of_venvs and not of_venvs.isdisjoint((name, *name.parents[-MAX_DEPTH:])):
             continue
         if len(spelling.encode()) > _MAX_NAME_BYTES:
             raise InputError.at(path, f"holds a name longer than {_MAX_NAME_BYTES} bytes")

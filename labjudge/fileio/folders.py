@@ -10,10 +10,14 @@ from labjudge.model.submission import File
 
 _TOOLS_OWN_NAMES = {
     *(".git", ".gitkeep", ".ds_store", "__macosx", "desktop.ini", "thumbs.db"),
-    *("__pycache__", "venv", ".venv", "cmake-build-debug", "cmake-build-release"),
+    *("__pycache__", "venv", ".venv", "cmakefiles"),
 }
+_TOOLS_OWN_STARTS = ("._", "cmake-build-")
 _TOOLS_OWN_ENDINGS = (".swp", ":zone.identifier")
 _BACKUP_ENDINGS = ("~", ".bak", ".orig")
+VENV_MARK = "pyvenv.cfg"
+VENV_PARTS = {VENV_MARK, "bin", "include", "lib", "lib64", "share", "Include", "Lib", "Scripts"}
+"""What to leave out of a folder that holds the mark: a venv may have any name, even `.`."""
 MAX_DEPTH = 20
 
 
@@ -21,13 +25,16 @@ def is_tools_own(name: str) -> bool:
     """What only an editor, version control or a file manager would call a file."""
     lowered = name.lower()
     return (
-        name.startswith("._") or lowered in _TOOLS_OWN_NAMES or lowered.endswith(_TOOLS_OWN_ENDINGS)
+        lowered.startswith(_TOOLS_OWN_STARTS)
+        or lowered in _TOOLS_OWN_NAMES
+        or lowered.endswith(_TOOLS_OWN_ENDINGS)
     )
 
 
 def is_litter(name: str) -> bool:
-    """That, and hidden files and backups."""
-    return is_tools_own(name) or name.startswith(".") or name.lower().endswith(_BACKUP_ENDINGS)
+    """That, and hidden files, backups and installed packages."""
+    is_backup = name.lower().endswith(_BACKUP_ENDINGS)
+    return is_tools_own(name) or name.startswith(".") or is_backup or name == "node_modules"
 
 
 def entries(folder: Path, skip: Callable[[str], bool] = is_litter) -> Iterator[os.DirEntry[str]]:
@@ -41,6 +48,11 @@ def entries(folder: Path, skip: Callable[[str], bool] = is_litter) -> Iterator[o
 
 def unreadable(path: Path, error: OSError) -> InputError:
     return InputError.at(path, f"cannot be read: {error.strerror}")
+
+
+def is_unreadable(error: InputError) -> bool:
+    """Whether this machine could not open a file, as opposed to the file being wrong."""
+    return isinstance(error.__cause__, OSError) and bool(error.__cause__.filename)
 
 
 class Budget:
@@ -66,6 +78,7 @@ def files_under(
     budget: Budget,
     skip: Callable[[str], bool] = is_litter,
     follows: Callable[[Path], bool] = lambda _: False,
+    skips_venvs: bool = False,
 ) -> tuple[File, ...]:
     """Regular files at any depth, by name.
 
@@ -74,10 +87,12 @@ def files_under(
     found = []
     pending = [folder]
     while pending:
-        for entry in entries(pending.pop(), skip):
+        current = pending.pop()
+        is_venv = skips_venvs and os.path.lexists(current / VENV_MARK)
+        for entry in entries(current, skip):
             path = Path(entry.path)
             name = path.relative_to(folder)
-            if entry.is_symlink() and not follows(path):
+            if (entry.is_symlink() and not follows(path)) or (is_venv and entry.name in VENV_PARTS):
                 continue
             if entry.is_dir():
                 budget.spend(0, len(name.parts))

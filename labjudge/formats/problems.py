@@ -1,6 +1,6 @@
 """Finds and loads problems, as commands name them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from labjudge.fileio.folders import entries, unreadable
@@ -15,20 +15,27 @@ from labjudge.model.problem import Problem
 DEFAULT_FOLDER = Path("problems")
 
 
-def find_problems(name: str | Path) -> list[Path]:
-    """A problem, a folder of problems, or the name of either under ./problems."""
+def find_problems(name: str | Path, warn: Callable[[Mistake], None] = lambda _: None) -> list[Path]:
+    """A problem, a folder of problems, or the name of either under ./problems.
+
+    `warn` hears of each folder among them that looks like a problem and is not one.
+    """
     try:
-        return _find(Path(name))
+        return _find(Path(name), warn)
     except OSError as error:
         raise unreadable(Path(error.filename or name), error) from error
 
 
-def _find(path: Path) -> list[Path]:
+def _find(path: Path, warn: Callable[[Mistake], None]) -> list[Path]:
     if path.is_file() and path.stem.lower() == "problem":
         path = path.parent
     for candidate in (path, DEFAULT_FOLDER / path):
         if is_problem(candidate):
             return [candidate]
+        for folder in _folders_in(candidate):
+            if not is_problem(folder) and (sign := _sign_of_a_problem(folder)):
+                text = f"is left out: it holds {sign}, but no problem.yaml and no cases/"
+                warn(Mistake(folder, text))
         if found := _problems_in(candidate):
             return found
     if path.exists():
@@ -67,7 +74,18 @@ def private_folders(problems: Sequence[Problem]) -> list[Path]:
 
 
 def _problems_in(folder: Path) -> list[Path]:
+    return list(filter(is_problem, _folders_in(folder)))
+
+
+def _folders_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         return []
-    names = sorted((entry.name for entry in entries(folder)), key=natural_key)
-    return [folder / name for name in names if is_problem(folder / name)]
+    names = sorted((entry.name for entry in entries(folder) if entry.is_dir()), key=natural_key)
+    return [folder / name for name in names]
+
+
+def _sign_of_a_problem(folder: Path) -> str | None:
+    files = (entry.name for entry in entries(folder) if entry.is_file())
+    return min(
+        (n for n in files if Path(n).stem.lower() in ("reference", "statement")), default=None
+    )

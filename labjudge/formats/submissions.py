@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.archive import files_in_zip
-from labjudge.fileio.folders import Budget, content_of, entries, files_under, size_of, unreadable
-from labjudge.fileio.text import clean
+from labjudge.fileio.folders import Budget, content_of, files_under, size_of, unreadable
+from labjudge.formats.helpers import with_helpers
 from labjudge.languages import sources
 from labjudge.languages.language import Language
 from labjudge.languages.registry import Languages, language_of
@@ -20,21 +20,22 @@ MAX_BYTES = 64 * MIB
 MAX_SOURCE_BYTES = 4 * MIB
 
 
-def read_submission(path: Path, languages: Languages, others: Collection[Path] = ()) -> Submission:
-    """A source file brings along the files beside it that it imports, except `others`."""
+def read_submission(path: Path, languages: Languages, private: Collection[Path] = ()) -> Submission:
+    """A source file brings along the code beside it that it imports, but none in `private`."""
     budget = Budget(path, MAX_FILES, MAX_BYTES)
     try:
         if path.is_dir():
-            submission = Submission(_unwrapped(files_under(path, budget)))
+            submission = Submission(_unwrapped(files_under(path, budget, skips_venvs=True)))
         elif not path.is_file():
             raise InputError.at(path, "is not a file" if path.exists() else "there is no such file")
         elif path.suffix.lower() == ".zip":
             submission = Submission(_unwrapped(files_in_zip(path, budget)))
         else:
-            budget.spend(path.stat().st_size)
-            files = [File(path.name, path)]
             if key := language_of(languages, path.name):
-                files = _with_helpers(path, languages[key], others, budget)
+                files = _with_helpers(path, languages[key], private, budget)
+            else:
+                budget.spend(path.stat().st_size)
+                files = [File(path.name, path)]
             submission = Submission(tuple(files), entry=path.name)
         _check(path, submission.files, languages)
     except OSError as error:
@@ -71,30 +72,12 @@ def _unwrapped(files: tuple[File, ...]) -> tuple[File, ...]:
 
 
 def _with_helpers(
-    path: Path, language: Language, others: Collection[Path], budget: Budget
+    path: Path, language: Language, private: Collection[Path], budget: Budget
 ) -> list[File]:
-    """Only code in the same folder is taken, so an import cannot fetch a file of answers."""
-    beside = {
-        entry.name: Path(entry.path)
-        for entry in entries(path.parent)
-        if language.is_code(entry.name) and entry.is_file(follow_symlinks=False)
-    }
-    beside = {name: other for name, other in beside.items() if other not in others}
-    index = sources.CodeIndex(language, beside)
-    taken = [File(path.name, path)]
-    beside.pop(path.name, None)
-    by_stem: dict[str, set[str]] = {}
-    for name in beside:
-        by_stem.setdefault(Path(name).stem, set()).add(name)
-    source_bytes = 0
-    for file in taken:
+    files, source_bytes = [], 0
+    for file in with_helpers(path, language, private):
+        budget.spend(size_of(file), file.name.count("/"))
         source_bytes += size_of(file)
         _check_source_size(path, source_bytes)
-        wanted = index.used_by(file.name, clean(content_of(file)))
-        # A header stands for the source that implements it.
-        for header in [name for name in wanted if not language.is_source(name)]:
-            wanted |= by_stem.get(Path(header).stem, set())
-        for name in sorted(wanted & beside.keys()):
-            budget.spend(beside[name].stat().st_size)
-            taken.append(File(name, beside.pop(name)))
-    return taken
+        files.append(file)
+    return files

@@ -1,15 +1,15 @@
 """Turns a submission into a program: settles its language, its entry point and its file names."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from labjudge.cache.files import FileStore
 from labjudge.fileio.folders import content_of
-from labjudge.fileio.text import clean, is_plain_text
-from labjudge.languages import java, sources
+from labjudge.languages import python, references, sources
+from labjudge.languages.entry import Project, find_named, find_unwrapped, nearest_top
 from labjudge.languages.language import Language, Style
 from labjudge.languages.registry import Languages
+from labjudge.languages.tidy import driver_spellings, tidied
 from labjudge.model.errors import SubmissionError
 from labjudge.model.job import Program
 from labjudge.model.problem import BuildRules
@@ -26,12 +26,12 @@ def prepare(
 ) -> Program:
     """Raises SubmissionError where the files do not make one program."""
     own = {file.name: content_of(file) for file in submission.files}
-    named = submission.entry or _find(own, rules.entry)
-    key = sources.detect_language(languages, own, named, rules.languages)
+    named = submission.entry or find_unwrapped(own, rules.entry)
+    key = sources.detect_language(languages, own, named, rules.languages, problem_id)
     language = languages[key]
 
-    own, renamed = _tidied(language, own)
-    included, _ = _tidied(language, {file.name: content_of(file) for file in rules.include})
+    included, _ = tidied(language, {file.name: content_of(file) for file in rules.include}, {})
+    own, renamed = tidied(language, own, driver_spellings(language, own, included, problem_id))
     files = {**own, **included}
     _check_layout(files)
 
@@ -41,60 +41,66 @@ def prepare(
         return language.is_source(name)
 
     all_sources = sorted(filter(is_source, files))
-    index = sources.CodeIndex(language, files)
-    uses = {name: index.used_by(name, files[name]) for name in files if language.is_code(name)}
-    used_by_any = {name for names in uses.values() for name in names}
-    roots = [name for name in all_sources if name not in used_by_any] or all_sources
+    own_sources = [name for name in all_sources if name in own]
+    namesakes = {
+        new
+        for old, new in renamed.items()
+        if sources.is_named_after(old, problem_id) or sources.is_named_after(new, problem_id)
+    }
+    project = Project(language, files, namesakes)
 
     # A driver that the problem supplies goes before what the submission calls its start.
-    drivers = [name for name in included if is_source(name)]
-    driver = _find(drivers, rules.entry) or sources.main_among(drivers)
-    named = renamed.get(named or "", named)
+    driver = _driver(language, project, [n for n in all_sources if n in included], rules.entry)
+    named = renamed.get(named or "")
     entry = driver or (named if named in all_sources else None)
-    if entry and not driver and language.defines_main:
-        roots = _without_rivals(roots, entry, files, language.defines_main)
-    entry = entry or sources.choose_entry([n for n in all_sources if n in own], roots, problem_id)
-    if entry is None and language.needs_entry:
-        wanted = rules.entry or "main" + PurePosixPath(roots[0]).suffix
-        raise SubmissionError(
-            f"the program could start from {' or '.join(roots[:5])}; call the right one {wanted}"
-        )
-    entry = entry or roots[0]
+    entry = entry or _only_start(language, project, own_sources or all_sources, rules.entry)
+
+    strays = project.strays([name for name in own_sources if name not in included], entry)
+    built = [name for name in all_sources if name not in strays]
+    if language.style is not Style.JAVA:
+        built = project.unused(built, by=files.keys() - strays) or built
+    used = list(filter(is_source, references.reachable(entry, project.uses)))
+
+    if language.style is Style.PYTHON and python.is_standard(PurePosixPath(entry).name):
+        old, entry = entry, python.harmless_name(entry)
+        files[entry] = files.pop(old)
+        built, used = ([entry if n == old else n for n in names] for names in (built, used))
 
     return Program(
         language=key,
         files=tuple(StoredFile(name, store.add_bytes(files[name])) for name in sorted(files)),
         entry=entry,
-        sources=tuple(all_sources if language.style is Style.JAVA else roots),
-        used=tuple(filter(is_source, sources.reachable(entry, uses))),
-        flags=rules.flags.get(key, ()),
+        sources=tuple(built),
+        used=tuple(used),
+        flags=(*rules.flags.get(key, ()), *_header_flags(language, files)),
     )
 
 
-def _find(names: Mapping[str, bytes] | list[str], wanted: str | None) -> str | None:
-    """In any letter case."""
-    if wanted is None or wanted in names:
-        return wanted
-    return next((name for name in names if name.lower() == wanted.lower()), None)
+def _driver(
+    language: Language, project: Project, included: list[str], wanted: str | None
+) -> str | None:
+    mains = nearest_top(list(filter(sources.is_called_main, included)))
+    if not mains and language.style is Style.PLAIN and not language.needs_entry:
+        # It is linked in whatever its name.
+        mains = project.with_main(included)
+    return find_named(included, wanted) or (mains[0] if len(mains) == 1 else None)
 
 
-def _tidied(
-    language: Language, files: Mapping[str, bytes]
-) -> tuple[dict[str, bytes], dict[str, str]]:
-    """The files as the compiler needs them, and each one's new name by its old one."""
-    tidy, renamed = {}, {}
-    for name, content in files.items():
-        new_name = name
-        if language.is_code(name):
-            if not is_plain_text(content[:64]):
-                raise SubmissionError(f"{name} is not plain text; save it as UTF-8")
-            content = clean(content)
-            if language.style is Style.JAVA:
-                new_name = java.file_name_for(name, content.decode(errors="replace"))
-        if new_name in tidy:
-            raise SubmissionError(f"two files declare the class {PurePosixPath(new_name).stem}")
-        tidy[new_name], renamed[name] = content, new_name
-    return tidy, renamed
+def _only_start(language: Language, project: Project, own: list[str], wanted: str | None) -> str:
+    starts = project.starts(own)
+    # Where we see no `main` at all, the linker or the compiled classes have the last word.
+    if len(starts) > 1 and (language.needs_entry or project.with_main(starts)):
+        wanted = wanted or "main" + PurePosixPath(starts[0]).suffix
+        advice = f"call the right one {wanted}"
+        if any(map(sources.is_called_main, starts)):
+            advice = "hand in only the right one"
+        raise SubmissionError(f"the program could start from {' or '.join(starts[:5])}; {advice}")
+    return starts[0]
+
+
+def _header_flags(language: Language, names: Collection[str]) -> list[str]:
+    folders = references.header_folders(language, names) if language.header_flag else []
+    return [word for folder in folders for word in (language.header_flag, f"./{folder}/")]
 
 
 def _check_layout(files: Mapping[str, bytes]) -> None:
@@ -102,15 +108,3 @@ def _check_layout(files: Mapping[str, bytes]) -> None:
         for parent in map(str, PurePosixPath(name).parents):
             if parent in files:
                 raise SubmissionError(f"{parent} is both a file and a folder")
-
-
-def _without_rivals(
-    roots: list[str], entry: str, files: Mapping[str, bytes], defines_main: re.Pattern[str]
-) -> list[str]:
-    """Other programs in the same folder, such as a test of the student's, would not link."""
-    rivals = {name for name in roots if defines_main.search(files[name].decode(errors="replace"))}
-    return (
-        [name for name in roots if name == entry or name not in rivals]
-        if entry in rivals
-        else roots
-    )

@@ -1,4 +1,4 @@
-"""Java's two demands: a file is named after its public class, and a class is named to start."""
+"""Java's own ways: how files are named and find each other, and which class starts."""
 
 import re
 import struct
@@ -13,6 +13,20 @@ _NOT_CODE = re.compile(
 )
 _TOKEN = re.compile(r"[\w$]+|[{}()]")
 _TYPE_KEYWORDS = {"class", "interface", "enum", "record"}
+_IMPORT = re.compile(r"\bimport\s+(?:static\s+)?([\w.]{1,255}\*?)\s*;")
+_METHOD = re.compile(r"[\w>\]]\s++(\w++)\s*+\([^()]*+\)\s*+(?:throws[\w\s.,]*+)?\{")
+_METHODS_OF_ANY_CLASS = {"main", "toString", "equals", "hashCode", "compareTo"}
+# Those that a problem might be named after.
+_STANDARD_TYPES = {
+    "java.lang": "Boolean Byte Character Double Float Integer Long Math Number Object Process "
+    "Record Short String StringBuilder System Thread",
+    "java.util": "ArrayDeque ArrayList Arrays Base64 BitSet Calendar Collection Collections "
+    "Comparator Currency Date Deque Dictionary Formatter HashMap HashSet Hashtable Iterator "
+    "LinkedList List Map Objects Optional PriorityQueue Queue Random Scanner Set Stack Timer "
+    "TreeMap TreeSet Vector",
+    "java.io": "Console File Reader Writer",
+    "java.math": "BigDecimal BigInteger",
+}
 CLASSES_FOLDER = ".classes/"
 
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
@@ -29,10 +43,57 @@ def file_name_for(name: str, source: str) -> str:
     return str(path.with_name(stem + ".java"))
 
 
-def mentioned_types(source: str) -> set[str]:
-    """Names that might be classes in other files."""
-    declared = {name for name, _ in _top_types(source)}
-    return {word for word in _tokens(source) if word[0].isupper()} - declared
+def mentioned_paths(source: str) -> set[str]:
+    """Where the classes that it names might lie, without the extension."""
+    imports = _imports(source)
+    types = {word for word in _tokens(source) if word[0].isupper()} - _declared(source)
+    types -= {name.rpartition(".")[2] for name in imports}
+    packages = [name.removesuffix("*") for name in imports if name.endswith("*")]
+    names = {package + name for package in ("", *packages[:20]) for name in types}
+    # A static import, or that of a nested class, ends in a member.
+    names |= {*imports, *(name.rpartition(".")[0] for name in imports)}
+    return {name.replace(".", "/") for name in names if name}
+
+
+def means_neighbour(source: str, neighbour: str, neighbour_name: str) -> bool:
+    """Whether a class that the source names is the neighbour's, and not the standard one.
+
+    A neighbour that has a `main` is a program of its own, unless the source calls its methods.
+    """
+    type_name = PurePosixPath(neighbour_name).stem
+    if type_name not in _declared(neighbour):
+        return False
+    visible = ["java.lang", *(name.removesuffix(".*") for name in _imports(source))]
+    is_standard = any(type_name in _STANDARD_TYPES.get(name, "").split() for name in visible)
+    methods = set(_METHOD.findall(_NOT_CODE.sub(" ", neighbour)))
+    if not is_standard or "main" not in methods:
+        return True
+    called = re.findall(r"\.\s*+(\w++)\s*+\(", _NOT_CODE.sub(" ", source))
+    return not (methods - _METHODS_OF_ANY_CLASS).isdisjoint(called)
+
+
+def uses_among(sources: Mapping[str, str]) -> dict[str, set[str]]:
+    """By the classes that each file declares, whatever their package."""
+    homes: dict[str, set[str]] = {}
+    for name, source in sources.items():
+        for type_name in _declared(source):
+            homes.setdefault(type_name, set()).add(name)
+    return {
+        name: {
+            home
+            for word in set(_tokens(source)) - _declared(source)
+            for home in homes.get(word, ())
+        }
+        for name, source in sources.items()
+    }
+
+
+def _imports(source: str) -> list[str]:
+    return _IMPORT.findall(_NOT_CODE.sub(" ", source))
+
+
+def _declared(source: str) -> set[str]:
+    return {name for name, _ in _top_types(source)}
 
 
 def _tokens(source: str) -> list[str]:

@@ -26,6 +26,8 @@ RUN_PLACEHOLDERS = (
 
 class Style(StrEnum):
     PLAIN = "plain"
+    PYTHON = "python"
+    """Imports are read as Python's, and the standard library's names are kept free."""
     JAVA = "java"
     """Files are named after their public class, and the class to start is found by its `main`."""
     EXECUTABLE = "executable"
@@ -54,8 +56,12 @@ class Language(Settings):
     version: Words = ()
     mounts: Words = ()
     packages: Words = ()
+    needs_utf8: bool = False
+    comments: Pattern | None = None
     references: Pattern | None = None
     defines_main: Pattern | None = None
+    main_guard: Pattern | None = None
+    header_flag: str = ""
     build: Words = ()
     run: Words = ()
     environment: dict[str, str] = Field(default_factory=dict)

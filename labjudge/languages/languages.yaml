@@ -4,6 +4,7 @@ languages:
   python:
     name: Python
     aliases: [py, python3]
+    style: python
     extensions: [.py, .py3]
     tools: {python: "{judge_python}"}
     install: install Python 3
@@ -13,7 +14,8 @@ languages:
       - lib*/python*/site-packages
       - lib/python*/dist-packages
       - local/lib/python*/dist-packages
-    references: '^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., \t*]*)'
+    needs_utf8: true
+    main_guard: '^if\b.{0,20}__name__'
     build:
       - "{python}"
       - -I
@@ -50,9 +52,18 @@ languages:
     tools: {cc: gcc}
     install: install gcc (Debian and Ubuntu call it build-essential)
     version: "{cc} --version"
+    # `#if 0` is a comment too. The group keeps literals, in which // starts none.
+    comments: &comments >-
+      (?s)//[^\n]*|/\*.*?(?:\*/|\Z)|#[ \t]*if[ \t]+0[ \t]*(?=\n|/[/*]).*?(?:#[ \t]*e(?:l|ndif)|\Z)|("(?:\\.|[^"\\\n])*+"?|'\\?.')
     references: &include '^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"'
-    defines_main: &main '^[\w \t]{0,40}\bmain[ \t]*\('
-    build: "{cc} -std=gnu17 -O2 -pipe -I. -o .main -x c {sources} -x none -lm -pthread {flags}"
+    # Only the group counts, so not a `main` in a string, nor a self-test under `#ifdef`.
+    defines_main: &main >-
+      (?s)"(?:\\.|[^"\\\n])*+"?|'\\?.'|#[ \t]*if(?:def|[ \t]+defined).*?(?:#[ \t]*e(?:l|ndif)|\Z)|(?<![\w.:>])(main)\s*+\([^()]*+\)\s*+[-{\w]
+    # Searched last, so that a student's header hides none of the system's or the problem's.
+    header_flag: -idirafter
+    build: >-
+      {cc} -std=gnu17 -O2 -pipe -DONLINE_JUDGE -I. -o .main -x c {sources} -x none -lm -pthread
+      {flags}
     run: "{program}/.main"
     # The leak checker needs ptrace. Without it -fsanitize=address still finds bad accesses.
     environment: &sanitizers {ASAN_OPTIONS: detect_leaks=0}
@@ -70,9 +81,13 @@ languages:
     tools: {cxx: g++}
     install: install g++ (Debian and Ubuntu call it build-essential, Fedora gcc-c++)
     version: "{cxx} --version"
+    comments: *comments
     references: *include
     defines_main: *main
-    build: "{cxx} -std=gnu++20 -O2 -pipe -I. -o .main -x c++ {sources} -x none -pthread {flags}"
+    header_flag: -idirafter
+    build: >-
+      {cxx} -std=gnu++20 -O2 -pipe -DONLINE_JUDGE -I. -o .main -x c++ {sources} -x none -pthread
+      {flags}
     run: "{program}/.main"
     environment: *sanitizers
     exception: >-
@@ -94,6 +109,8 @@ languages:
     locate_pattern: 'java\.home = (.*)'
     version: "{javac} -J-XX:TieredStopAtLevel=1 -version"
     mounts: [/etc/java*, /etc/crypto-policies]
+    needs_utf8: true
+    defines_main: '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|\bvoid\s+(main)\s*\('
     build: >-
       {javac} -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m
       -encoding UTF-8 -proc:none -d .classes {flags} {sources}
@@ -120,6 +137,8 @@ languages:
     install: install rustc, with rustup or from your distribution, and gcc to link with
     locate: "{rustc} --print sysroot"
     version: "{rustc} --version"
+    needs_utf8: true
+    defines_main: '\bfn\s+main\s*\('
     references: '^[ \t]*(?:pub[ \t]+)?mod[ \t]+(\w+)[ \t]*;'
     build: >-
       {rustc} --edition 2021 -C opt-level=2 -C strip=debuginfo --crate-name main -o .main
@@ -139,6 +158,7 @@ languages:
     locate: ["{node}", -p, "path.resolve(process.execPath, '../..')"]
     version: "{node} --version"
     references: '\b(?:require\(|from|import\(?)[ \t]*["''](\.{1,2}/[^"''\n]{1,255})["'']'
+    main_guard: '\brequire\.main\b'
     build: "{node} --check ./{entry}"
     run: >-
       {node} --max-old-space-size={memory_mib} --max-semi-space-size=8 --stack-size={stack_kib}

@@ -82,8 +82,9 @@ def test_json_lists_the_changes(tmp_path):
         ("while input() == '3':\n    while True: pass\n", "on secret/10: TLE"),
         ("print(\n", "reference.py: CE"),
         ("print('\\0')\n", "binary: true"),
+        ("open(1, 'wb').write(b'a\\n' * 3000 + b'\\xe9')", "not UTF-8 on line 3001"),
     ],
-    ids=["half an answer", "too slow", "syntax error", "not text"],
+    ids=["half an answer", "too slow", "syntax error", "not text", "not UTF-8"],
 )
 def test_a_failing_reference_leaves_every_answer_untouched(tmp_path, reference, words):
     folder = problem(tmp_path, reference=reference, spec="time_limit: 0.3")
@@ -130,6 +131,7 @@ def test_solvers_that_agree_or_do_not_finish_stop_nothing(tmp_path):
     solvers = {
         "solutions/accepted/close.py": "print(2.0000001 * int(input()))\n",
         "solutions/accepted/crash.py": CRASHES_ON_3,
+        "solutions/accepted/unbuilt.py": "print(",
         "solutions/wrong_answer/wrong.py": WRONG_ON_3,
     }
     done = command("regen", write_files(folder, solvers))
@@ -182,3 +184,13 @@ def test_binary_empty_and_ans_answers_are_written_as_printed_and_in_place(tmp_pa
     assert command("regen", folder).returncode == 0
     found = {name: state[0] for name, state in snapshot(folder / "cases").items()}
     assert found == {"1.in": b"\0\r\n", "1.ans": b"\0\r\n", "2.in": b"", "2.out": b""}
+
+
+def test_a_cross_check_that_the_judge_cannot_run_stops_all_writing(tmp_path, user_languages):
+    user_languages("languages: {cpp: {tools: {cxx: no-such-compiler}}}")
+    folder = write_files(problem(tmp_path), {"solutions/accepted/x.cpp": "int main() {}"})
+    before = snapshot(folder)
+    done = command("regen", folder)
+    assert done.returncode == 3
+    assert "x.cpp: JE: C++ needs no-such-compiler" in done.stdout
+    assert snapshot(folder) == before

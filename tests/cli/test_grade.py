@@ -1,9 +1,15 @@
 import csv
+import os
 import re
 import zipfile
 
 import pytest
 
+from labjudge.classroom.grade import grade_class
+from labjudge.classroom.handins import read_class
+from labjudge.formats.problems import load_problems
+from labjudge.judging.local import local_judge
+from labjudge.languages.registry import load_languages
 from tests.support import DOUBLER, DOUBLING, command, command_json, make_problem, write_files
 
 
@@ -132,3 +138,80 @@ def test_bad_paths_are_refused(course, arguments, said):
     done = command("grade", *arguments, cwd=course)
     assert done.returncode == 2
     assert said in done.stderr
+
+
+def test_a_hand_in_that_is_not_graded_is_explained_to_both_sides(course):
+    said = {
+        "rivals": ("CE", "there are 2 hand-ins"),
+        "txt": ("CE", "double.py.txt is named after no problem"),
+        "copy": ("CE", "double (1).py is named after no problem"),
+        "link": ("CE", "double.py is a link"),
+        "other": ("unmatched", "doubles.py"),
+    }
+    names = ["rivals/double.py", "rivals/double.c", "txt/double.py.txt", "copy/double (1).py"]
+    hand_in(course, dict.fromkeys([*names, "link/.keep", "other/doubles.py"], DOUBLER))
+    (course / "submissions/link/double.py").symlink_to("../rivals/double.py")
+    table = command("grade", "--out", "out", cwd=course).stdout
+    for student, (cell, reason) in said.items():
+        assert re.search(rf"^{student} +{cell} ", table, re.M)
+        assert re.search(rf"^{student} +double .*{re.escape(reason)}", table, re.M)
+        report = (course / f"out/reports/{student}.txt").read_text()
+        assert reason in report
+        assert "nothing was handed in" not in report
+
+
+@pytest.mark.parametrize(("closed", "echo"), [("s1", "JE"), ("s1/double", "AC")])
+def test_what_cannot_be_read_leaves_only_its_own_mark_open(course, monkeypatch, closed, echo):
+    hand_in(course, {"s1/double/a.py": DOUBLER, "s1/echo.py": "print(input())"})
+    hand_in(course, {"s2/double.py": DOUBLER})
+
+    # Permissions would not stop root.
+    def scandir(path, real=os.scandir):
+        if path == course / "submissions" / closed:
+            raise PermissionError(13, "Permission denied", str(path))
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    languages = load_languages()
+    problems = load_problems(sorted((course / "problems").iterdir()), languages)
+    students = read_class(course / "submissions", ["double", "echo"], languages).students
+    with local_judge(languages, []) as judge:
+        first, second = grade_class(judge, students, problems, lambda _: None)
+    assert [result.verdict for result in first.results.values()] == ["JE", echo]
+    assert "Permission denied" in first.results["double"].message
+    assert (first.total, second.total) == (None, 100)
+
+
+def test_no_students_folder_is_dropped_unsaid(course):
+    hand_in(course, {"jan.bak/double.py": DOUBLER, ".eve/double.py": "", ".git/HEAD": ""})
+    graded = command_json("grade", cwd=course)
+    assert [(s["id"], s["total"]) for s in graded["students"]] == [("jan.bak", 100)]
+    assert graded["unmatched"] == ["submissions/.eve"]
+
+
+def test_the_report_of_a_student_who_is_gone_is_set_aside(course):
+    hand_in(course, {"s1/.keep": "", "=gone/.keep": ""})
+    command("grade", "--out", "out", cwd=course)
+    (course / "submissions/=gone").rename(course / "elsewhere")
+    out = write_files(course / "out", {"reports/notes.txt": "mine"})
+    done = command("grade", "--out", "out", cwd=course)
+    left = {str(path.relative_to(out)) for path in out.rglob("*.txt")}
+    assert left == {"reports/s1.txt", "reports/notes.txt", "stale-reports/=gone.txt"}
+    assert "notes.txt is not a report of this run" in done.stderr
+
+
+def test_the_table_shows_the_telling_line_of_a_link_error(course):
+    twice = {"s2/double/main.c": "int x = 1; int main() {}", "s2/double/u.c": "int x = 2;"}
+    hand_in(course, {"s1/double.c": "int f(); int main() { f(); }", **twice})
+    table = command("grade", cwd=course).stdout
+    assert re.search(r"s1 +double +undefined reference to .f.", table)
+    assert re.search(r"s2 +double +multiple definition of .x.", table)
+
+
+def test_a_mark_does_not_depend_on_which_problems_are_graded(course):
+    make_problem(course / "problems/queue")
+    source = "from queue import Queue\n" + DOUBLER
+    hand_in(course, {"s1/double.py": source, "s1/queue.py": DOUBLER})
+    for problems in ("problems", "problems/double"):
+        (student,) = command_json("grade", "--problems", problems, cwd=course)["students"]
+        assert student["problems"]["double"]["verdict"] == "AC"

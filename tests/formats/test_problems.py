@@ -53,3 +53,13 @@ def test_the_mistakes_of_all_problems_come_together(languages):
 def test_neighbours_and_solvers_are_private_too(tmp_path, languages):
     folders = private_folders(load_problems(find_problems("maze2"), languages))
     assert {tmp_path / "problems", tmp_path / "reference"} <= {path.resolve() for path in folders}
+
+
+@pytest.mark.parametrize("sign", ["reference.py", "statement.md"])
+def test_a_folder_that_only_looks_like_a_problem_is_named(tmp_path, sign):
+    write_files(tmp_path, {f"problems/draft/{sign}": ""})
+    warnings = []
+    assert len(find_problems("problems", warnings.append)) == 2
+    assert list(map(str, warnings)) == [
+        f"problems/draft: is left out: it holds {sign}, but no problem.yaml and no cases/"
+    ]

@@ -9,6 +9,9 @@ from labjudge.model.errors import InputError
 from labjudge.model.limits import MIB
 from tests.support import write_files
 
+OWN_QUEUE = "class Queue:\n def push(self, x): pass\nprint(input())"
+OWN_LIST = "class List { void cons() {} public static void main(String[] a) {} }"
+
 
 @pytest.fixture(params=["folder", "zip"])
 def hand_in(request, tmp_path, languages):
@@ -32,6 +35,7 @@ def names(submission):
 def test_wrapping_folders_and_litter_are_dropped(hand_in, wrapper):
     files = {"data.txt": b"1", "lib/util.py": b"2", "main.py": b"3"}
     litter = ["main.py~", ".git/HEAD", "venv/bin/activate_this.py", "cmake-build-debug/id.cpp"]
+    litter += ["env/pyvenv.cfg", "env/lib/a.py", "node_modules/a/a.js", "build/CMakeFiles/id.c"]
     submission = hand_in(
         {wrapper + name: content for name, content in (files | dict.fromkeys(litter, b"")).items()}
         | {"__MACOSX/hw/._main.py": b"", ".DS_Store": b""}
@@ -67,8 +71,30 @@ def test_each_limit_is_reached_and_not_passed(hand_in, make, most, cause):
     [
         ({"a.py": "\ufeffimport b\r\n", "b.py": "from c import x", "c.py": "import a"}, ["d.py"]),
         ({"a.c": '#include "b.h"', "b.h": "", "b.c": '#include "c.h"', "c.h": ""}, ["d.c"]),
-        ({"a.c": '#include "1.out"\n#include "sub/b.h"'}, ["1.out", "sub/b.h"]),
-        ({"A.java": "class Main { B b; }", "B.java": ""}, ["Main.java"]),
+        ({"a.c": '#include "1.out"\n#include "sub/b.h"', "sub/b.h": ""}, ["1.out"]),
+        ({"a.c": '/*\n#include "b.h"\n*/'}, ["b.h"]),
+        ({"a.py": "import sys; import b", "b.py": "try: import c\nexcept: pass", "c.py": ""}, []),
+        (
+            {"a.py": "from lib import (\n u, # x\n v)", "lib/__init__.py": "", "lib/v.py": ""}
+            | {"lib/u.py": "from . import w", "lib/w.py": ""},
+            ["lib/x.py", "w.py"],
+        ),
+        ({"A.java": "import lib.*; class A { B b; }", "lib/B.java": "class B {}"}, ["lib/C.java"]),
+        ({"a.py": "from queue import Queue\nQueue().put(1)"}, {"queue.py": OWN_QUEUE}),
+        ({"a.py": "from queue import Queue"}, {"queue.py": "def f(): pass"}),
+        ({"a.py": "from queue import Queue\nQueue().push(1)", "queue.py": OWN_QUEUE}, []),
+        ({"a.py": "from types import Point", "types.py": "class Point: pass"}, []),
+        ({"A.java": "import java.util.*; class A { List l; }"}, {"List.java": OWN_LIST}),
+        ({"A.java": "import java.util.List; class A { List l; }"}, {"List.java": "class List {}"}),
+        ({"A.java": "import java.util.*; class A { List l; }", "List.java": "class List {}"}, []),
+        (
+            {
+                "A.java": "import java.util.*; class A {{ new List().cons(); }}",
+                "List.java": OWN_LIST,
+            },
+            [],
+        ),
+        ({"A.java": "class Main { B b; }", "B.java": "class B {}"}, ["Main.java"]),
         ({"a.rs": "mod b;", "b.rs": ""}, ["c.rs"]),
         ({"a.js": "require('./b')", "b.js": ""}, ["c.js"]),
         ({"A.PY": ""}, ["data.txt"]),
@@ -77,20 +103,23 @@ def test_each_limit_is_reached_and_not_passed(hand_in, make, most, cause):
     ],
 )
 def test_one_file_brings_only_the_code_beside_it_that_it_uses(tmp_path, languages, taken, left):
-    write_files(tmp_path, taken | dict.fromkeys(left, ""))
+    write_files(tmp_path, taken | (left if isinstance(left, dict) else dict.fromkeys(left, "")))
     entry = next(iter(taken))
     submission = read_submission(tmp_path / entry, languages)
     assert (submission.entry, sorted(names(submission))) == (entry, sorted(taken))
 
 
-def test_the_hand_in_for_another_problem_is_not_brought_along(tmp_path, languages):
-    write_files(tmp_path, {"a.py": "import queue", "queue.py": ""})
-    assert names(read_submission(tmp_path / "a.py", languages, {tmp_path / "queue.py"})) == ["a.py"]
+def test_no_helper_comes_from_above_or_from_a_private_folder(tmp_path, languages):
+    paths = ["../up.h", f"{tmp_path}/up.h", "jury/p/a.h"]
+    source = "".join(f'#include "{path}"\n' for path in paths)
+    write_files(tmp_path, {"hw/a.c": source, "up.h": "", "hw/jury/p/a.h": ""})
+    submission = read_submission(tmp_path / "hw/a.c", languages, [tmp_path / "hw/jury"])
+    assert names(submission) == ["a.c"]
 
 
 @pytest.mark.parametrize("path", ["hw", "hw/a.py"])
 def test_links_in_a_hand_in_are_not_followed(tmp_path, languages, path):
-    write_files(tmp_path, {"hw/a.py": "import b", "jury/reference.py": ""})
+    write_files(tmp_path, {"hw/a.py": "import b, jury.reference", "jury/reference.py": ""})
     (tmp_path / "hw/b.py").symlink_to("../jury/reference.py")
     (tmp_path / "hw/jury").symlink_to("../jury")
     assert names(read_submission(tmp_path / path, languages)) == ["a.py"]

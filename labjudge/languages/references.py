@@ -1,0 +1,83 @@
+"""Tells which files a source imports or includes."""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import PurePosixPath
+
+from labjudge.languages import java, python
+from labjudge.languages.language import Language, Style
+
+Uses = Mapping[str, Collection[str]]
+"""For each file, those that it names itself."""
+
+_PACKAGE_STEMS = ("__init__", "mod", "index")
+
+
+def code_of(language: Language, content: bytes) -> str:
+    """The text without its comments."""
+    text = content.decode(errors="replace")
+    if language.comments is None:
+        return text
+    return language.comments.sub(lambda match: match[0] if match.lastindex else " ", text)
+
+
+def mentions(language: Language, content: bytes) -> set[str]:
+    """Paths as the source spells them, which may lack an extension."""
+    code = code_of(language, content)
+    if language.style is Style.JAVA:
+        return java.mentioned_paths(code)
+    if language.style is Style.PYTHON:
+        return python.imported_paths(code)
+    matches = language.references.finditer(code) if language.references else ()
+    return {group for match in matches for group in match.groups() if group}
+
+
+def used_by(
+    language: Language,
+    name: str,
+    content: bytes,
+    exists: Callable[[str], bool],
+    more_folders: Iterable[str] = (),
+) -> set[str]:
+    """Each mention is sought from the source's own folder outwards."""
+    path = PurePosixPath(name)
+    # Rust keeps the modules of a.rs in a/.
+    folders = [*map(str, path.parents), str(path.with_suffix("")), *more_folders]
+    used: set[str] = set()
+    for mention in mentions(language, content):
+        for folder in folders:
+            sought = posixpath.normpath(posixpath.join(folder, mention))
+            if found := list(filter(exists, _file_names(language, sought))):
+                used.update(found)
+                break
+    return used - {name}
+
+
+def _file_names(language: Language, path: str) -> list[str]:
+    if language.is_code(path):
+        return [path]
+    stems = [path, *(f"{path}/{stem}".removeprefix("./") for stem in _PACKAGE_STEMS)]
+    return [stem + extension for stem in stems for extension in language.extensions]
+
+
+def uses_among(language: Language, files: Mapping[str, bytes]) -> Uses:
+    code = {name: content for name, content in files.items() if language.is_code(name)}
+    if language.style is Style.JAVA:
+        return java.uses_among({name: code_of(language, code[name]) for name in code})
+    folders = header_folders(language, code)
+    return {name: used_by(language, name, code[name], code.__contains__, folders) for name in code}
+
+
+def header_folders(language: Language, names: Iterable[str]) -> list[str]:
+    """Those with a header somewhere below them, `include` first and then from the top down."""
+    headers = [name for name in names if language.is_code(name) and not language.is_source(name)]
+    folders = {folder for name in headers for folder in PurePosixPath(name).parents[:-1]}
+    return list(map(str, sorted(folders, key=lambda f: (f.name != "include", len(f.parts), f))))
+
+
+def reachable(start: str, uses: Uses) -> list[str]:
+    order, seen = [start], {start}
+    for name in order:
+        order += sorted(set(uses.get(name, ())) - seen)
+        seen.update(uses.get(name, ()))
+    return order

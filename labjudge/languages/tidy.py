@@ -1,0 +1,66 @@
+"""Gives a hand-in's files the bytes and the names that their compiler needs."""
+
+import posixpath
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from labjudge.fileio.text import clean, is_plain_text
+from labjudge.languages import java, python, references, sources
+from labjudge.languages.language import Language, Style
+from labjudge.model.errors import SubmissionError
+
+
+def tidied(
+    language: Language, files: Mapping[str, bytes], spellings: Mapping[str, str]
+) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Also returns each file's new name by its old one. `spellings` are names already settled."""
+    tidy, renamed = {}, {}
+    for name, content in files.items():
+        new_name = spellings.get(name, name)
+        if language.is_code(name):
+            content = _as_source(language, name, content)
+            if language.style is Style.JAVA:
+                new_name = java.file_name_for(name, content.decode(errors="replace"))
+        elif language.style is Style.EXECUTABLE and sources.is_script(content):
+            # A script may carry a binary payload.
+            content = clean(content) if is_plain_text(content) else content
+        if new_name in tidy:
+            raise SubmissionError(f"two files declare the class {PurePosixPath(new_name).stem}")
+        tidy[new_name], renamed[name] = content, new_name
+    return tidy, renamed
+
+
+def _as_source(language: Language, name: str, content: bytes) -> bytes:
+    if not is_plain_text(content[:64]):
+        raise SubmissionError(f"{name} is not plain text; save it as UTF-8")
+    content = clean(content)
+    if language.style is Style.PYTHON and python.names_its_encoding(content):
+        return content
+    return content.decode(errors="replace").encode() if language.needs_utf8 else content
+
+
+def driver_spellings(
+    language: Language, own: Mapping[str, bytes], included: Mapping[str, bytes], problem_id: str
+) -> dict[str, str]:
+    """Double.py counts as a hand-in for `double`, so a driver that imports double must find it."""
+    if language.style is Style.JAVA:
+        return {}
+    mentioned = {
+        posixpath.normpath(mention)
+        for name in filter(language.is_code, included)
+        for mention in references.mentions(language, included[name])
+    }
+    spellings: dict[str, str] = {}
+    for mention in sorted(mentioned):
+        if "/" in mention or not sources.is_named_after(mention, problem_id):
+            continue
+        suffix = PurePosixPath(mention).suffix.lower() if language.is_code(mention) else ""
+        alike = {
+            name: mention if suffix else mention + PurePosixPath(name).suffix.lower()
+            for name in own
+            if "/" not in name and sources.is_named_after(name, problem_id)
+            if language.is_code(name) and name.lower().endswith(suffix)
+        }
+        if len(alike) == 1 and not any(new in own or new in included for new in alike.values()):
+            spellings |= alike
+    return spellings
