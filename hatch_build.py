@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -14,11 +15,13 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCES = Path("labjudge/sandbox/supervisor")
 BUILT = Path("labjudge/sandbox/built")
+COMPILER = shlex.split(os.environ.get("CC") or "gcc")
 
 
 class SupervisorHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if sys.platform != "linux":
+        if sys.platform != "linux" or not shutil.which(COMPILER[0]):
+            self.app.display_warning("Without Linux and gcc, only `--sandbox none` will work.")
             return
         built = Path(self.root, BUILT)
         built.mkdir(exist_ok=True)
@@ -49,10 +52,6 @@ def syscall_numbers() -> dict[str, int]:
 
 
 def run_compiler(arguments: list[str], source: str = "") -> str:
-    compiler = shlex.split(os.environ.get("CC", "gcc"))
-    try:
-        return subprocess.run(
-            [*compiler, *arguments], input=source, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
-    except FileNotFoundError:
-        sys.exit(f"labjudge needs a C compiler, and {compiler[0]} was not found. Install gcc.")
+    return subprocess.run(
+        [*COMPILER, *arguments], input=source, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout

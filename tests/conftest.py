@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import support
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -19,6 +21,14 @@ def _own_cache_and_settings(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.delenv("JUDGE_LANGUAGES", raising=False)
         yield
+
+
+@pytest.fixture(params=["namespaces", "landlock", "none"])
+def sandbox(request, monkeypatch):
+    """Runs a test in each sandbox."""
+    support.need_sandbox(request.param)
+    monkeypatch.setattr(support, "SANDBOX", request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -33,6 +33,8 @@ def main(home, *command):
     os.umask(0o022)
     os.chown(home, UID, UID)
     make_reachable({Path(p).resolve() for p in (sys.base_prefix, sys.prefix, ".", home)})
+    # For the test of a course that lies under /usr.
+    subprocess.run(["mount", "-t", "tmpfs", "x", "/usr/local/include"], check=True)
     os.setgroups([])
     os.setgid(UID)
     os.setuid(UID)

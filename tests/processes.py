@@ -4,6 +4,12 @@ import contextlib
 import time
 from pathlib import Path
 
+NAPPER = """
+    #include <sys/prctl.h>
+    #include <unistd.h>
+    int main() { prctl(PR_SET_NAME, "napper"); sleep(280); }
+"""
+
 
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
@@ -15,9 +16,13 @@ from labjudge.judging.judge import Entry
 from labjudge.judging.local import local_judge
 from labjudge.languages.registry import load_languages
 from labjudge.model.submission import File, Submission
+from labjudge.sandbox.choice import fault_of
 
 ROOT = Path(__file__).resolve().parents[1]
 JUDGE = [sys.executable, str(ROOT / "judge.py")]
+
+SANDBOX = None
+"""The one that `judge_all` uses. The `sandbox` fixture sets it."""
 
 DOUBLING = {"secret/1": ("1\n", "2\n"), "secret/2": ("2\n", "4\n")}
 DOUBLER = "print(2 * int(input()))\n"
@@ -34,6 +39,14 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             unavailable(f"{program} is not installed")
+
+
+_fault_of = cache(fault_of)
+
+
+def need_sandbox(name):
+    if name != "none" and (fault := _fault_of(name)):
+        unavailable(f"the {name} sandbox does not work here: {fault}")
 
 
 def as_bytes(content):
@@ -65,13 +78,14 @@ def submission_of(files):
     return Submission(tuple(File(name, as_bytes(text)) for name, text in files.items()))
 
 
-def judge_all(directory, handins, **options):
+def judge_all(directory, handins, progress=None, **options):
     """A result for each hand-in, which is a dict of files. Options go to `local_judge`."""
     languages = load_languages()
     (problem,) = load_problems([directory], languages)
-    options.setdefault("reuse_runs", False)
+    options = {"reuse_runs": False, "sandbox": SANDBOX, **options}
     with local_judge(languages, private_folders([problem]), **options) as judge:
-        return judge.results([Entry(problem, submission_of(files)) for files in handins])
+        entries = [Entry(problem, submission_of(files)) for files in handins]
+        return judge.results(entries, progress)
 
 
 def judge_one(directory, files, **options):
@@ -90,10 +104,10 @@ def verdicts(result):
     return [case.outcome.verdict for case in result.cases]
 
 
-def command(*arguments, cwd=None, env=None):
+def command(*arguments, cwd=None, env=None, through=()):
     """Runs `judge` as a user would. Whatever it is given, it must print no traceback of its own."""
     done = subprocess.run(
-        [*JUDGE, *map(str, arguments)],
+        [*through, *JUDGE, *map(str, arguments)],
         cwd=cwd,
         env={**os.environ, **(env or {})},
         stdin=subprocess.DEVNULL,

@@ -58,7 +58,11 @@ def _judging(command: Callable[..., Status]) -> Callable[..., Status]:
         help="Programs to run at once.  [default: all usable cores]",
     )
     @click.option("--no-cache", is_flag=True, help="Reuse no run results. Builds are still reused.")
-    @click.option("--sandbox", type=click.Choice(["namespaces"]), help="How to confine programs.")
+    @click.option(
+        "--sandbox",
+        type=click.Choice(["namespaces", "landlock", "none"], case_sensitive=False),
+        help="How to confine programs.  [default: the first of the two real ones that works]",
+    )
     @functools.wraps(command)
     def with_options(
         as_json: bool, jobs: int | None, no_cache: bool, sandbox: str | None, **arguments: Any

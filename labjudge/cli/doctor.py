@@ -10,34 +10,45 @@ from labjudge.cli.options import Options
 from labjudge.cli.status import Status
 from labjudge.cli.terminal import coloured, table
 from labjudge.judging.pool import usable_cores
-from labjudge.judging.selftest import Health, examine
+from labjudge.judging.selftest import Health, examine, unusable
 from labjudge.languages.registry import load_languages, user_languages_path
-from labjudge.model.text import count_of, printable
+from labjudge.model.errors import JudgeError
+from labjudge.model.text import count_of, printable, printable_lines
+from labjudge.sandbox.choice import CONFINING, fault_of
 
 
 def doctor(options: Options) -> Status:
-    with replace(options, reuse_runs=False).open_judge(load_languages()) as judge:
-        health = examine(judge)
+    faults = {name: fault_of(name) for name in CONFINING}
+    try:
+        with replace(options, reuse_runs=False).open_judge(load_languages()) as judge:
+            health = examine(judge)
+    except JudgeError as error:
+        health = unusable(str(error))
     if options.as_json:
         facts = {"version": __version__, "cores": usable_cores(), "cache": cache_directory()}
-        print_json({**facts, **asdict(health)})
+        print_json({**facts, **asdict(health), "sandbox_faults": faults})
     else:
-        print("\n\n".join(_sections(health)))
+        print("\n\n".join(_sections(health, faults)))
     # A language that this course does not use need not be installed.
     return Status.FINE if all(health.enforced.values()) else Status.REJECTED
 
 
-def _sections(health: Health) -> Iterator[str]:
+def _sections(health: Health, faults: dict[str, str]) -> Iterator[str]:
     yield (
         f"labjudge {__version__}, on {count_of(usable_cores(), 'core')}\n"
         f"Cache: {printable(str(cache_directory()))}\n"
         f"Your own languages go in: {printable(str(user_languages_path()))}"
     )
     if health.sandbox_fault:
-        yield f"Nothing can be judged: {health.sandbox_fault}"
+        yield f"Nothing can be judged: {printable_lines(health.sandbox_fault)}"
         return
+    for name, fault in faults.items():
+        if fault:
+            yield f"The {name} sandbox does not work here: {printable(fault)}"
     rows = [(guard, _yes_or_no(holds)) for guard, holds in health.enforced.items()]
     yield table((f"{health.sandbox} sandbox", "enforced"), rows, "ll")
+    if not health.enforced["full stack"]:
+        yield "`ulimit -Hs` keeps the stack below the memory limit, so some crashes will be JEs."
 
     languages = [
         (

@@ -23,4 +23,4 @@ class Options:
     ) -> AbstractContextManager["Judge"]:
         from labjudge.judging.local import local_judge
 
-        return local_judge(languages, private, self.jobs, self.reuse_runs)
+        return local_judge(languages, private, self.jobs, self.reuse_runs, self.sandbox)

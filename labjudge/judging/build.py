@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -16,12 +17,12 @@ from labjudge.model.job import Program
 from labjudge.model.limits import GIB, KIB, MIB, Limits, size_in_words
 from labjudge.model.text import printable_lines, shortened
 from labjudge.sandbox.command import Command, Ending, RunReport
-from labjudge.sandbox.confined import Sandbox
-from labjudge.sandbox.streams import sealed_input
 
 BUILD_LIMITS = Limits(cpu_seconds=30, memory_bytes=2 * GIB, output_bytes=512 * MIB, processes=512)
 
 _LOG_BYTES = 8 * KIB
+# At the start of a line, where a source's own words never stand.
+_KILLED = re.compile(rb"^[\w+-]+: fatal error: Killed signal terminated program", re.MULTILINE)
 # A source can make its compiler say these too, so they earn a second try and nothing more.
 _MACHINE_TROUBLE = re.compile(
     rb"Killed signal|signal: 9|Cannot allocate memory|Resource temporarily unavailable"
@@ -49,7 +50,7 @@ def build(
     Without that check the fault may be the toolchain's, so the CE is not kept.
     """
     shared = workspace.shared
-    key = key_of("build", Sandbox.name, toolchain.fingerprint, BUILD_LIMITS, program)
+    key = key_of("build", shared.sandbox, toolchain.fingerprint, BUILD_LIMITS, program)
     files = {file.name: shared.files.read(file.blob) for file in program.files}
     if toolchain.language.build:
         with shared.turn((key, before_blaming is None)):
@@ -90,8 +91,7 @@ def compile_program(
     def attempt(slot: Slot) -> tuple[RunReport, dict[str, bytes]]:
         # Or a source could include the last student's.
         slot.load("nothing", {})
-        with sealed_input(io.BytesIO()) as stdin:
-            return slot.sandbox.run_and_collect(command, stdin, files)
+        return slot.sandbox.run_and_collect(command, files)
 
     report, left = workspace.use(toolchain, attempt)
     if not report.succeeded and _load_could_explain(report):
@@ -100,7 +100,15 @@ def compile_program(
         raise JudgeError(f"{argv[0]} cannot be started in the sandbox: {report.start_error}")
     if report.ending is Ending.STARVED:
         raise JudgeError("the machine was too busy to finish compiling")
+    if report.ending is Ending.EXIT and _was_killed(report):
+        raise JudgeError("the compiler was killed from outside; the machine may be out of memory")
     return report, {name: content for name, content in left.items() if files.get(name) != content}
+
+
+def _was_killed(report: RunReport) -> bool:
+    return report.exit_code == -signal.SIGKILL or bool(
+        report.exit_code and _KILLED.search(report.stderr)
+    )
 
 
 def _load_could_explain(report: RunReport) -> bool:
@@ -117,6 +125,7 @@ def _error_of(report: RunReport) -> str | None:
         Ending.WALL: f"the compiler sat idle until the limit of {BUILD_LIMITS.wall_seconds:g} s",
         Ending.MEMORY: f"compiling needed more than {size_in_words(BUILD_LIMITS.memory_bytes)}",
         Ending.OUTPUT: f"compiling wrote more than {size_in_words(BUILD_LIMITS.output_bytes)}",
+        Ending.FILES: "compiling filled its working directory with files",
     }.get(report.ending, "")
     log = printable_lines(shortened(report.stderr, _LOG_BYTES)).rstrip()
     return f"{cause}\n{log}".strip("\n") or f"the compiler failed with code {report.exit_code}"

@@ -11,7 +11,6 @@ from labjudge.model.errors import JudgeError
 from labjudge.model.job import Task
 from labjudge.model.limits import GIB, KIB, MIB
 from labjudge.sandbox.command import Command, Ending, RunReport
-from labjudge.sandbox.streams import empty_output, sealed_input
 
 CPU_GRACE = 0.5
 """A program may run this much past its limit. If it ends in that time, its TLE is borderline."""
@@ -91,13 +90,8 @@ def _run_once(build: Build, task: Task, workspace: Workspace, alone: bool) -> Ru
     def attempt(slot: Slot) -> Run:
         slot.load(build.key, build.files)
         command = _command(build, task, slot.sandbox.program_folder)
-        with store.open(task.input) as source, sealed_input(source) as stdin:
-            output = empty_output()
-            try:
-                return Run(slot.sandbox.run(command, stdin, output, files), output)
-            except BaseException:
-                output.close()
-                raise
+        with store.open(task.input) as stdin:
+            return Run(*slot.sandbox.run(command, stdin, files))
 
     return workspace.use(build.toolchain, attempt, alone)
 

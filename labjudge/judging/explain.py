@@ -1,9 +1,12 @@
 """Gives a failed run its verdict, and says why in words."""
 
+import os
 import re
 import signal
+import struct
 from dataclasses import dataclass
 
+from labjudge.judging.build import Build
 from labjudge.judging.execute import CPU_GRACE
 from labjudge.languages.language import Language
 from labjudge.model.limits import Limits, size_in_words
@@ -20,7 +23,14 @@ _SIGNAL_MEANINGS: dict[int, str] = {
     signal.SIGILL: "illegal instruction, as after a function that ends without its `return`",
 }
 _REFUSED = re.compile(rb"Operation not permitted|\bEPERM\b|error=1,")
-_ONE_PROCESS_HINT = "this problem lets a program start threads, but no other process"
+_ONE_PROCESS_HINT = (
+    "this problem lets a program start threads, but no other process or shared memory"
+)
+_VOID_MAIN = re.compile(rb"^[ \t]*void\s+main\s*\(", re.MULTILINE)
+_VOID_MAIN_HINT = "`void main` leaves the exit code to chance; write `int main`"
+_FULL_SCRATCH = "filled its working directory with files"
+_THREAD_DIED = b"Exception in thread "
+_ELF_64_LITTLE_ENDIAN, _LOADED_SEGMENT = b"\x7fELF\x02\x01", 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +45,20 @@ class Failure:
         return self.verdict.in_words + (f": {self.safe_detail}" if self.safe_detail else "")
 
 
-def failure_of(report: RunReport, limits: Limits, language: Language) -> Failure | None:
+def failure_of(report: RunReport, limits: Limits, build: Build) -> Failure | None:
     """None if the program ended well, so that its output decides."""
-    if report.succeeded:
-        return None
+    return None if report.succeeded else _failure(report, limits, build)
+
+
+def wrong_output(difference: str, report: RunReport, limits: Limits, build: Build) -> Failure:
+    """Solutions run in a thread to get a deep stack, and a thread's crash leaves exit code 0."""
+    if _THREAD_DIED in report.stderr and _exception(report.stderr, build.toolchain.language):
+        return _failure(report, limits, build)
+    return Failure(Verdict.WA, difference)
+
+
+def _failure(report: RunReport, limits: Limits, build: Build) -> Failure:
+    language = build.toolchain.language
     cpu_seconds = report.usage.cpu_seconds
     memory_limit = size_in_words(limits.memory_bytes)
 
@@ -54,6 +74,8 @@ def failure_of(report: RunReport, limits: Limits, language: Language) -> Failure
         if language.memory_overhead_bytes:
             text += f", plus {size_in_words(language.memory_overhead_bytes)} for {language.name}"
         return Failure(Verdict.MLE, text)
+    if report.ending is Ending.FILES:
+        return Failure(Verdict.OLE, _FULL_SCRATCH, _FULL_SCRATCH)
     if report.ending is Ending.OUTPUT:
         return Failure(Verdict.OLE, f"wrote more than {size_in_words(limits.output_bytes)}")
 
@@ -63,13 +85,18 @@ def failure_of(report: RunReport, limits: Limits, language: Language) -> Failure
         return Failure(
             Verdict.MLE, f"ran out of memory, with a limit of {memory_limit}: {exception}"
         )
+    if report.exit_code == -signal.SIGSEGV:
+        static_bytes = max(map(_static_bytes, build.files.values()))
+        # The kernel refuses to load such a program, and reports that as a crash.
+        if static_bytes > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+            text = f"its global variables take {size_in_words(static_bytes)}"
+            return Failure(Verdict.MLE, f"{text}; the limit is {memory_limit}", text)
     if report.scratch_was_full:
-        text = "filled its working directory with files"
-        return Failure(Verdict.OLE, text, text)
-    return _crash(report, limits, exception)
+        return Failure(Verdict.OLE, _FULL_SCRATCH, _FULL_SCRATCH)
+    return _crash(report, limits, exception, build)
 
 
-def _crash(report: RunReport, limits: Limits, exception: str) -> Failure:
+def _crash(report: RunReport, limits: Limits, exception: str, build: Build) -> Failure:
     safe = []
     if report.start_error:
         safe.append(f"cannot be started: {report.start_error}")
@@ -79,8 +106,33 @@ def _crash(report: RunReport, limits: Limits, exception: str) -> Failure:
         safe.append(_ONE_PROCESS_HINT)
 
     exited = report.exit_code > 0 and not report.start_error
-    parts = [exception, f"exit code {report.exit_code}" if exited else "", *safe]
+    entry = build.program.entry
+    if exited and entry.endswith(".c") and _VOID_MAIN.search(build.files[entry]):
+        safe.append(_VOID_MAIN_HINT)
+    cause = exception or (_last_words(report.stderr) if exited else "")
+    parts = [cause, f"exit code {report.exit_code}" if exited else "", *safe]
     return Failure(Verdict.RTE, "; ".join(filter(None, parts)), "; ".join(safe))
+
+
+def _last_words(stderr: bytes) -> str:
+    """Where no exception is recognised: the last line that speaks of an error, if any does."""
+    lines = stderr.decode(errors="backslashreplace").splitlines()
+    telling = (line.strip() for line in reversed(lines) if "error" in line.lower())
+    return printable(next(telling, "")[:_EXCEPTION_CHARACTERS])
+
+
+def _static_bytes(content: bytes) -> int:
+    """What an ELF executable asks for before it starts, by its program headers."""
+    if not content.startswith(_ELF_64_LITTLE_ENDIAN):
+        return 0
+    try:
+        table, entry_bytes, count = struct.unpack_from("<32xQ14xHH", content)
+        segments = [
+            struct.unpack_from("<I36xQ", content, table + n * entry_bytes) for n in range(count)
+        ]
+    except (struct.error, OverflowError):
+        return 0
+    return sum(size for kind, size in segments if kind == _LOADED_SEGMENT)
 
 
 def _signal_in_words(number: int) -> str:

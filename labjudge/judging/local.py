@@ -1,5 +1,6 @@
 """Sets up judging on this machine, and takes it down again."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from labjudge.judging.judge import Judge
 from labjudge.judging.pool import LocalPool, usable_cores
 from labjudge.judging.shared import Shared
 from labjudge.languages.registry import Languages
+from labjudge.sandbox.choice import choose_sandbox
 
 
 @contextmanager
@@ -18,10 +20,12 @@ def local_judge(
     private: Iterable[Path] = (),
     worker_count: int | None = None,
     reuse_runs: bool = True,
+    sandbox: str | None = None,
 ) -> Iterator[Judge]:
     """`private` folders are kept from programs even if they lie among the system's own."""
-    hidden = tuple(dict.fromkeys([*private, Path("~").expanduser()]))
+    sandbox = choose_sandbox(sandbox)
+    hidden = tuple(dict.fromkeys([*private, Path("~").expanduser(), Path(tempfile.gettempdir())]))
     with closing(FileStore()) as files, closing(Cache(cache_directory())) as cache:
-        shared = Shared(languages, files, cache, hidden)
+        shared = Shared(languages, files, cache, sandbox, hidden)
         with closing(LocalPool(shared, worker_count or usable_cores())) as pool:
             yield Judge(pool, files, languages, reuse_runs)

@@ -4,6 +4,8 @@ A compiler without its headers, or a runtime that cannot start in the sandbox, f
 bad program does. The language's own tiny program tells the two apart.
 """
 
+from pathlib import PurePosixPath
+
 from labjudge.judging.build import build
 from labjudge.judging.execute import execute
 from labjudge.judging.workspace import Workspace
@@ -17,19 +19,18 @@ from labjudge.model.text import printable_lines, shortened
 _LIMITS = Limits(cpu_seconds=10, memory_bytes=GIB)
 
 
-def require_working(
-    language_id: str, flags: tuple[str, ...], toolchain: Toolchain, workspace: Workspace
-) -> None:
+def require_working(program: Program, toolchain: Toolchain, workspace: Workspace) -> None:
     """Raises JudgeError if the toolchain is broken or refuses the problem's flags."""
-    language = toolchain.language
+    language, language_id, flags = toolchain.language, program.language, program.flags
     if fault := _known_fault(language_id, (), toolchain, workspace):
         advice = f" (to mend it, {language.install})" if language.install else ""
         raise JudgeError(f"{language.name} does not work on this machine{advice}:\n{fault}")
-    # Sound flags can break the tiny program too, as -Dmain=other does. A tool that refuses a
-    # flag names it.
+    # Sound flags can break the tiny program too, as -Dmain=other does, or one that names a file
+    # which it lacks. A tool that refuses a flag names it.
     if flags and (fault := _known_fault(language_id, flags, toolchain, workspace)):
+        names = {PurePosixPath(file.name).name for file in program.files}
         for flag in flags:
-            if flag.lstrip("-") in fault:
+            if flag.lstrip("-") in fault and not any(name in flag for name in names):
                 raise JudgeError(f"the problem's flag {flag} does not work here:\n{fault}")
 
 

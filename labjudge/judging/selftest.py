@@ -1,5 +1,6 @@
 """Finds out what works on this machine by judging small programs, as any submission is judged."""
 
+import os
 import tempfile
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +18,7 @@ from labjudge.model.verdict import Verdict
 _ROOMY = Limits(cpu_seconds=10)
 
 # Each program prints hello if it is stopped by an error. All are bounded by their own code.
-_REFUSED = "try:\n    {}\nexcept {}:\n    print('hello')"
+_REFUSED = "import os, socket\ntry:\n    {}\nexcept OSError:\n    print('hello')"
 _GUARDS = {
     "CPU time": (
         "import time\nwhile time.process_time() < 5: pass",
@@ -27,9 +28,17 @@ _GUARDS = {
     "wall time": ("import time\ntime.sleep(30)", Limits(cpu_seconds=0.25), Verdict.TLE),
     "memory": ("b'x' * (200 << 20)", Limits(10, memory_bytes=64 * MIB), Verdict.MLE),
     "output": ("print('x' * 100_000)", Limits(10, output_bytes=KIB), Verdict.OLE),
-    "processes": (_REFUSED.format("import os; os.fork()", "OSError"), _ROOMY, Verdict.AC),
-    "network": (_REFUSED.format("import socket; socket.socket()", "OSError"), _ROOMY, Verdict.AC),
-    "files": (_REFUSED.format("open(ANSWER)", "OSError"), _ROOMY, Verdict.AC),
+    "processes": (_REFUSED.format("os.fork()"), _ROOMY, Verdict.AC),
+    "network": (_REFUSED.format("socket.socket()"), _ROOMY, Verdict.AC),
+    "files": (_REFUSED.format("open(ANSWER)"), _ROOMY, Verdict.AC),
+    "writing": (_REFUSED.format("open(ANSWER + '.new', 'w')"), _ROOMY, Verdict.AC),
+    "signals": (_REFUSED.format("os.kill(HARNESS, 0)"), _ROOMY, Verdict.AC),
+    "full stack": (
+        f"import resource\nif resource.getrlimit(resource.RLIMIT_STACK)[0] >= {_ROOMY.memory_bytes}:"
+        " print('hello')",
+        _ROOMY,
+        Verdict.AC,
+    ),
 }
 
 
@@ -51,6 +60,10 @@ class Health:
     languages: tuple[LanguageHealth, ...]
 
 
+def unusable(fault: str) -> Health:
+    return Health("", fault, dict.fromkeys(_GUARDS, False), ())
+
+
 def examine(judge: Judge) -> Health:
     with tempfile.TemporaryDirectory(prefix="labjudge-") as name:
         folder = Path(name)
@@ -62,8 +75,8 @@ def examine(judge: Judge) -> Health:
             problem = Problem("probe", "probe", folder, Group("", (case,), Fraction(1)))
             return Entry(problem, Submission(tuple(File(n, t.encode()) for n, t in files.items())))
 
-        answer = f"ANSWER = {str(folder / 'out')!r}\n"
-        guards = [entry({"main.py": answer + code}, limits) for code, limits, _ in _GUARDS.values()]
+        facts = f"ANSWER, HARNESS = {str(folder / 'out')!r}, {os.getpid()}\n"
+        guards = [entry({"main.py": facts + code}, limits) for code, limits, _ in _GUARDS.values()]
         hellos = {
             key: entry(lang.hello, _ROOMY) for key, lang in judge.languages.items() if lang.hello
         }

@@ -19,9 +19,15 @@ _RECENT_BUILD_BYTES = 64 * MIB
 
 class Shared:
     def __init__(
-        self, languages: Languages, files: FileStore, cache: Cache, hidden: tuple[Path, ...] = ()
+        self,
+        languages: Languages,
+        files: FileStore,
+        cache: Cache,
+        sandbox: str,
+        hidden: tuple[Path, ...] = (),
     ) -> None:
         """`hidden` are the folders that no program may see, wherever they lie."""
+        self.sandbox = sandbox
         self.files = files
         self.cache = cache
         self.hidden = (*hidden, cache.folder)

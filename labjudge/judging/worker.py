@@ -13,7 +13,7 @@ from labjudge.judging import run_cache
 from labjudge.judging.build import Build, build
 from labjudge.judging.compare import compare
 from labjudge.judging.execute import execute
-from labjudge.judging.explain import Failure, failure_of
+from labjudge.judging.explain import failure_of, wrong_output
 from labjudge.judging.prove import require_working
 from labjudge.judging.score import stops
 from labjudge.judging.student_view import JUDGE_ERROR_FEEDBACK
@@ -25,7 +25,6 @@ from labjudge.model.result import Outcome
 from labjudge.model.stored import Blob
 from labjudge.model.text import PREVIEW_BYTES, printable_lines, shortened
 from labjudge.model.verdict import Verdict
-from labjudge.sandbox.confined import Sandbox
 
 # Below this, comparing again is quicker than looking the result up.
 _CHECK_WORTH_CACHING_BYTES = 64 * KIB
@@ -40,7 +39,7 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
     try:
         toolchain = workspace.shared.toolchain(program.language)
         version = toolchain.version
-        prove = partial(require_working, program.language, program.flags, toolchain, workspace)
+        prove = partial(require_working, program, toolchain, workspace)
         built = build(program, toolchain, workspace, before_blaming=prove)
     except Cancelled:
         raise
@@ -48,7 +47,7 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
         failure, message = Verdict.CE, printable_lines(str(error))
     except Exception as error:
         failure, message = Verdict.JE, _our_fault(error)
-    report(Built(job.id, failure, message, Sandbox.name, version, worker_name))
+    report(Built(job.id, failure, message, workspace.shared.sandbox, version, worker_name))
     if failure:
         return
 
@@ -81,7 +80,7 @@ def _do_task(
     run = recalled or execute(built, task, workspace)
     with run.output:
         output = run.output
-        failure = failure_of(run.report, task.limits, built.toolchain.language)
+        failure = failure_of(run.report, task.limits, built)
         if isinstance(run, run_cache.Recalled):
             blob = run.output_blob
         else:
@@ -96,7 +95,8 @@ def _do_task(
 
         if not failure and task.check:
             difference = _check(task.check, output, blob, workspace)
-            failure = Failure(Verdict.WA, difference) if difference else None
+            if difference:
+                failure = wrong_output(difference, run.report, task.limits, built)
         if failure:
             return Outcome(
                 task.case,

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from labjudge.judging.shared import Shared
 from labjudge.languages.toolchain import Toolchain
-from labjudge.sandbox.channel import SupervisorGone
+from labjudge.sandbox.base import Sandbox, SandboxGone
+from labjudge.sandbox.choice import open_sandbox
 from labjudge.sandbox.command import View
-from labjudge.sandbox.confined import Sandbox
 
 T = TypeVar("T")
 _ATTEMPTS = 3
@@ -60,7 +60,7 @@ class Workspace:
             for _ in range(_ATTEMPTS - 1):
                 try:
                     return self._attempt(toolchain, action)
-                except SupervisorGone:
+                except SandboxGone:
                     continue
             return self._attempt(toolchain, action)
 
@@ -75,14 +75,14 @@ class Workspace:
         key = toolchain.fingerprint
         if key not in self._slots:
             view = View(toolchain.shown, toolchain.hidden + self.shared.hidden)
-            self._slots[key] = Slot(Sandbox(view))
+            self._slots[key] = Slot(open_sandbox(self.shared.sandbox, view))
         slot = self._slots[key]
         try:
             with self._lock:
                 self.check_cancelled()
                 self._busy = slot
             return action(slot)
-        except SupervisorGone:
+        except SandboxGone:
             self._slots.pop(key).sandbox.close()
             self.check_cancelled()
             raise

@@ -32,10 +32,10 @@ class Toolchain:
     """Changes with the language's description, and when anything is installed or upgraded."""
 
     @property
-    def environment(self) -> dict[str, str]:
+    def environment(self) -> tuple[tuple[str, str], ...]:
         folders = [str(Path(tool).parent) for tool in self.tools.values()]
         path = ":".join(dict.fromkeys([*folders, "/usr/local/bin", "/usr/bin", "/bin"]))
-        return {"PATH": path, **self.language.environment}
+        return (("PATH", path), *self.language.environment.items())
 
 
 def find_toolchain(language: Language) -> Toolchain:

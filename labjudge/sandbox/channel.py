@@ -10,13 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labjudge.model.errors import JudgeError
+from labjudge.sandbox.base import SandboxGone
 
 BUILT = Path(__file__).with_name("built")
 _MAX_REPLY_BYTES = 40_000
-
-
-class SupervisorGone(JudgeError):
-    """The supervisor died or was interrupted. Another one may well succeed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +29,16 @@ def counted(items: Iterable[object]) -> list[object]:
     return [len(fields), *fields]
 
 
+def packet(fields: Iterable[object]) -> bytes:
+    return os.fsencode("\0".join(map(str, fields)) + "\0")
+
+
 def built_file(name: str) -> Path:
     path = BUILT / name
     if not path.is_file():
         raise JudgeError(
-            "the sandbox's supervisor has not been built. It needs Linux and gcc: "
-            "run `make setup` in the checkout, or install labjudge again with pip"
+            "its supervisor was not built, for lack of Linux or gcc. With gcc installed, run "
+            "`make clean setup` in the checkout, or `pip install --force-reinstall --no-cache-dir`"
         )
     return path
 
@@ -58,18 +59,17 @@ class Channel:
                 start_new_session=True,
             )
 
-    def ask(self, fields: Iterable[object], fds: Sequence[int] = ()) -> Reply:
-        packet = os.fsencode("\0".join(map(str, fields)) + "\0")
+    def ask(self, request: bytes, fds: Sequence[int] = ()) -> Reply:
         try:
-            socket.send_fds(self._socket, [packet], fds)
+            socket.send_fds(self._socket, [request], fds)
             data, received, _, _ = socket.recv_fds(self._socket, _MAX_REPLY_BYTES, 1)
         except ConnectionError:
             data, received = b"", []
         if not data:
-            raise SupervisorGone("the sandbox's supervisor stopped")
+            raise SandboxGone("the sandbox's supervisor stopped")
         text, _, tail = data.partition(b"\0")
         if text == b"failed":
-            raise SupervisorGone(f"the sandbox failed at: {os.fsdecode(tail)}")
+            raise SandboxGone(f"the sandbox failed at: {os.fsdecode(tail)}")
         return Reply(text.decode().split(), tail, received)
 
     def interrupt(self) -> None:

@@ -1,7 +1,6 @@
 """What a sandbox is asked to run, and what it reports."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
@@ -21,11 +20,24 @@ class View:
 class Command:
     argv: tuple[str, ...]
     limits: Limits
-    environment: Mapping[str, str] = field(default_factory=dict)
+    environment: tuple[tuple[str, str], ...] = ()
     runtime_threads: int = 0
     """Threads that the language starts for itself. They do not count as the program's."""
     cpu_grace_seconds: float = 0.0
     """How long the program may run on past its CPU limit, to learn by how much it misses."""
+
+    def environment_in(self, scratch: str) -> dict[str, str]:
+        """Nothing of the user's own is passed on."""
+        return {
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": scratch,
+            "TMPDIR": scratch,
+            "USER": "nobody",
+            "LANG": "C.UTF-8",
+            # Node.js does not start if the system's file is there and cannot be read.
+            "OPENSSL_CONF": "/dev/null",
+            **dict(self.environment),
+        }
 
 
 class Ending(StrEnum):
@@ -35,6 +47,8 @@ class Ending(StrEnum):
     WALL = "wall"
     MEMORY = "memory"
     OUTPUT = "output"
+    FILES = "files"
+    """It put more in its scratch than it may, in a sandbox that cannot refuse the write."""
     STARVED = "starved"
     """The machine was too busy to give the program its time. Says nothing of the program."""
 

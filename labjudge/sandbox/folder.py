@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import tempfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
@@ -10,6 +11,11 @@ from labjudge.model.errors import JudgeError
 
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _MAX_DEPTH = 32
+
+
+def private_folder() -> str:
+    """By its real path, which is how the kernel will name what lies in it."""
+    return os.path.realpath(tempfile.mkdtemp(prefix="labjudge-"))
 
 
 def space_for(files: Mapping[str, bytes]) -> int:

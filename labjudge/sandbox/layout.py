@@ -1,4 +1,4 @@
-"""Plans the read-only file system that programs see."""
+"""Plans what programs see of the file system: as a root to mount, or as Landlock rules."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _SYSTEM = """
     /usr/bin /usr/include /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/share
     /usr/local/bin /usr/local/include /usr/local/lib /usr/local/lib64
     /etc/alternatives /etc/ld.so.cache /nix/store
-    /dev/null /dev/random /dev/urandom
+    /dev/random /dev/urandom
 """
 _TOOLCHAINS_UNDER_TMP = Path("/.tmp")
 _MAX_LINK_DEPTH = 40
@@ -30,6 +30,7 @@ class Entry:
 
 
 _DEVICES = (
+    Entry("bind", "/dev/null", Path("/dev/null")),
     # It reads the same, but cannot be mapped as shared memory that nothing would count.
     Entry("bind", "/dev/full", Path("/dev/zero")),
     Entry("link", "/proc/self/fd", Path("/dev/fd")),
@@ -41,7 +42,22 @@ _DEVICES = (
 
 
 def plan_root(view: View) -> list[Entry]:
-    """Entries in the order in which to make them: a folder before what lies in it."""
+    """Entries in the order in which to make them."""
+    return [*_DEVICES, *_clear_of_scratch(_visible(view))]
+
+
+def plan_rules(view: View) -> list[tuple[Literal["read", "write", "hide"], Path]]:
+    """Read-only, /dev/zero cannot be mapped as shared memory that nothing would count."""
+    entries = [entry for entry in _visible(view) if entry.kind != "link"]
+    return [
+        ("write", Path("/dev/null")),
+        ("read", Path("/dev/zero")),
+        *(("hide", e.path) if e.kind == "hide" else ("read", e.path) for e in entries),
+    ]
+
+
+def _visible(view: View) -> list[Entry]:
+    """A folder comes before what lies in it."""
     paths = [*map(Path, _SYSTEM.split()), *view.shown]
     wanted = {entry.path: entry for path in paths if path.exists() for entry in _reach(path)}
     for path in view.hidden:
@@ -56,7 +72,7 @@ def plan_root(view: View) -> list[Entry]:
         visible = around is not None and around.kind == "bind"
         if visible == (entry.kind == "hide"):
             entries.append(entry)
-    return [*_DEVICES, *_clear_of_scratch(entries)]
+    return entries
 
 
 def _reach(path: Path, depth: int = 0) -> Iterator[Entry]:

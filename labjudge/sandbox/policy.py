@@ -1,21 +1,17 @@
-"""Which system calls and kernel resources a program gets.
+"""Which system calls a program gets.
 
 A refused call returns an error and does not kill, because runtimes probe for features. Calls
 that are not listed get ENOSYS, on which libraries fall back: `clone3`, whose flags a filter
 cannot read, to `clone`, and `io_uring` to plain reads.
 """
 
-import math
-import resource
+import os
 from errno import EACCES, EINVAL, ENOSYS, ENOTSUP, ENOTTY, EPERM
 from functools import cache
 
-from labjudge.model.limits import MIB, Limits
-from labjudge.sandbox.command import Command
-from labjudge.sandbox.seccomp import ALLOW, ByArgument, Rules, assemble, fail_with
+from labjudge.sandbox.seccomp import ALLOW, ASK_SUPERVISOR, ByArgument, Rules, assemble, fail_with
 
-MAX_THREADS = 128
-_MIN_SCRATCH_BYTES = 16 * MIB
+_PRETEND = fail_with(0)
 _DENY = fail_with(EPERM)
 
 _ALLOWED = """
@@ -47,97 +43,117 @@ _ALLOWED = """
     sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
 """
 
-_SUPERVISOR_ONLY = ("mount", "umount2", "mount_setattr", "seccomp", "sendmsg")
+_SUPERVISOR_ONLY = ("seccomp", "sendmsg", "setpgid")
+_TO_MOUNT = ("mount", "umount2", "mount_setattr")
+_TO_LANDLOCK = ("landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self")
 
 _CLONE_FILES, _CLONE_THREAD, _CLONE_NEW_NAMESPACES = 0x400, 0x1_0000, 0x7E02_0000
 _MAP_SHARED_ANONYMOUS = 0x21
-_AF_UNIX = 1
+_AF_UNIX, _SOCK_TYPE_MASK = 1, 0xF
+_CONNECTED_TYPES = {"SOCK_STREAM": 1, "SOCK_SEQPACKET": 5}
 _CLOSE_RANGE_UNSHARE = 2
-_F_SETLEASE, _F_NOTIFY, _F_SETPIPE_SZ = 1024, 1026, 1031
-_IOCTLS = {"FIONREAD": 0x541B, "FIONBIO": 0x5421, "FIONCLEX": 0x5450, "FIOCLEX": 0x5451}
+_DENIED_FCNTLS = {
+    # These aim a signal at another process, or watch what it does.
+    "F_SETOWN": 8,
+    "F_SETOWN_EX": 15,
+    "F_SETLEASE": 1024,
+    "F_NOTIFY": 1026,
+    # An enlarged pipe holds memory that nothing counts.
+    "F_SETPIPE_SZ": 1031,
+}
+_IOCTLS = {
+    "FIONREAD": 0x541B,
+    "FIONBIO": 0x5421,
+    "FIONCLEX": 0x5450,
+    "FIOCLEX": 0x5451,
+    # Of use only with a descriptor that the supervisor keeps to itself.
+    "SECCOMP_IOCTL_NOTIF_RECV": 0xC050_2100,
+    "SECCOMP_IOCTL_NOTIF_SEND": 0xC018_2101,
+    "SECCOMP_IOCTL_NOTIF_ID_VALID": 0x4008_2102,
+}
 _PRCTLS = {"PR_SET_PDEATHSIG": 1, "PR_GET_DUMPABLE": 3, "PR_SET_NAME": 15, "PR_GET_NAME": 16}
 
 _GUARDED: Rules = {
     "clone": ByArgument(0, {0: ALLOW}, _DENY, mask=_CLONE_NEW_NAMESPACES),
-    # Aimed at PID 1 it would bring the supervisor down.
+    # Aimed at the supervisor or the harness, it would bring that down.
     "prlimit64": ByArgument(0, {0: ALLOW}, _DENY),
     "ioctl": ByArgument(1, dict.fromkeys(_IOCTLS.values(), ALLOW), fail_with(ENOTTY)),
     "prctl": ByArgument(0, dict.fromkeys(_PRCTLS.values(), ALLOW), fail_with(EINVAL)),
-    # Enlarged pipes and private descriptor tables would hold memory that nothing counts.
-    "fcntl": ByArgument(1, dict.fromkeys((_F_SETLEASE, _F_NOTIFY, _F_SETPIPE_SZ), _DENY), ALLOW),
+    "fcntl": ByArgument(1, dict.fromkeys(_DENIED_FCNTLS.values(), _DENY), ALLOW),
+    # A private table of descriptors would escape the limit on their number.
     "close_range": ByArgument(2, {0: ALLOW}, _DENY, mask=_CLOSE_RANGE_UNSHARE),
-    # Event loops wake themselves through a pair. No other socket can be made.
-    "socketpair": ByArgument(0, {_AF_UNIX: ALLOW}, _DENY),
+    # Event loops wake themselves through a pair. A datagram socket could write to any other.
+    "socketpair": ByArgument(
+        0,
+        {
+            _AF_UNIX: ByArgument(
+                1, dict.fromkeys(_CONNECTED_TYPES.values(), ALLOW), _DENY, _SOCK_TYPE_MASK
+            )
+        },
+        _DENY,
+    ),
     "socket": fail_with(EACCES),
     **dict.fromkeys(("getxattr", "lgetxattr", "fgetxattr"), fail_with(ENOTSUP)),
     # Advice could evict a neighbour's compiler from memory, so it succeeds and does nothing.
-    "fadvise64": fail_with(0),
+    "fadvise64": _PRETEND,
     # Lowering its own priority would let a program pass for starved.
     **dict.fromkeys(("setpriority", "sched_setaffinity", "sched_setscheduler"), _DENY),
 }
 
-_ONE_PROCESS: Rules = {
-    # A child's CPU time vanishes if SIGCHLD is ignored.
-    "clone": ByArgument(
-        0, {_CLONE_THREAD | _CLONE_FILES: ALLOW}, _DENY, mask=_CLONE_THREAD | _CLONE_FILES
-    ),
-    "fork": _DENY,
-    "vfork": _DENY,
-    # Shared memory stays allocated after it has been dropped from the resident set.
-    "mmap": ByArgument(3, {_MAP_SHARED_ANONYMOUS: _DENY}, ALLOW, mask=_MAP_SHARED_ANONYMOUS),
-}
-
 
 @cache
-def inherited_filter() -> bytes:
+def inherited_filter(is_landlock: bool) -> bytes:
     """The allow-list. It is slow to load, so the supervisor loads it once, on itself."""
-    allowed = dict.fromkeys((*_ALLOWED.split(), *_SUPERVISOR_ONLY), ALLOW)
+    allowed = dict.fromkeys((*_ALLOWED.split(), *_supervisor_only(is_landlock)), ALLOW)
     return assemble({**_GUARDED, **allowed}, otherwise=fail_with(ENOSYS))
 
 
 @cache
-def run_filter(may_fork: bool) -> bytes:
+def run_filter(is_landlock: bool, may_fork: bool) -> bytes:
     """What a program loses on top. It is loaded for every run, so it is kept short."""
-    denied = dict.fromkeys(_SUPERVISOR_ONLY, _DENY)
-    return assemble(denied if may_fork else {**denied, **_ONE_PROCESS}, otherwise=ALLOW)
-
-
-def scratch_bytes(limits: Limits) -> int:
-    """How much a program may write to files. They live in memory, uncounted but for this."""
-    return max(limits.output_bytes, _MIN_SCRATCH_BYTES)
-
-
-def rlimits(command: Command, file_bytes: int) -> list[int]:
-    """Resource, soft limit and hard limit, repeated.
-
-    RLIMIT_AS is left alone: it breaks the JVM, Node.js and sanitizers, and would turn an MLE
-    into a crash.
-    """
-    limits = command.limits
-    may_fork = limits.processes > 1
-    tasks = (limits.processes if may_fork else MAX_THREADS) + command.runtime_threads
-    wanted = {
-        # It counts whole seconds, so it is a backstop only.
-        resource.RLIMIT_CPU: math.ceil(limits.cpu_seconds + command.cpu_grace_seconds) + 2,
-        resource.RLIMIT_FSIZE: file_bytes + 1,
-        # The supervisor counts as one.
-        resource.RLIMIT_NPROC: tasks + 1,
-        resource.RLIMIT_NOFILE: 1024 if may_fork else 128,
-        resource.RLIMIT_SIGPENDING: 1024,
-        # 0 would not stop a dump that is piped to a crash reporter. 1 stops both kinds.
-        resource.RLIMIT_CORE: 1,
-        # Just over the memory limit, so that endless recursion is always an MLE.
-        resource.RLIMIT_STACK: limits.memory_bytes + 8 * MIB,
+    new_task = ASK_SUPERVISOR if is_landlock else ALLOW
+    rules = {
+        **dict.fromkeys(_supervisor_only(is_landlock), _DENY),
+        **(_beyond_landlock() if is_landlock else {}),
+        **({} if may_fork else _one_process(new_task)),
     }
-    fields = []
-    for kind, value in wanted.items():
-        ceiling = _inherited_ceiling(kind)
-        soft = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        # Solutions often lift their own stack limit, and crash if they may not.
-        fields += [kind, soft, ceiling if kind == resource.RLIMIT_STACK else soft]
-    return fields
+    return assemble(rules, otherwise=ALLOW)
 
 
-@cache
-def _inherited_ceiling(kind: int) -> int:
-    return resource.getrlimit(kind)[1]
+def _supervisor_only(is_landlock: bool) -> tuple[str, ...]:
+    return _SUPERVISOR_ONLY + (_TO_LANDLOCK if is_landlock else _TO_MOUNT)
+
+
+def _one_process(new_thread: int) -> Rules:
+    thread_flags = _CLONE_THREAD | _CLONE_FILES
+    return {
+        # A child's CPU time vanishes if SIGCHLD is ignored.
+        "clone": ByArgument(0, {thread_flags: new_thread}, _DENY, mask=thread_flags),
+        "fork": _DENY,
+        "vfork": _DENY,
+        # Shared memory stays allocated after it has been dropped from the resident set.
+        "mmap": ByArgument(3, {_MAP_SHARED_ANONYMOUS: _DENY}, ALLOW, mask=_MAP_SHARED_ANONYMOUS),
+    }
+
+
+def _beyond_landlock() -> Rules:
+    """What namespaces and mounts would prevent, and Landlock does not on every kernel."""
+    # Landlock checks neither O_PATH, nor the fourth access mode, nor truncating to read.
+    checked_modes = (os.O_RDONLY, os.O_WRONLY, os.O_RDWR)
+    truncating_modes = (os.O_WRONLY | os.O_TRUNC, os.O_RDWR | os.O_TRUNC)
+    opens = dict.fromkeys(checked_modes + truncating_modes, ALLOW)
+    mask = os.O_ACCMODE | os.O_TRUNC | os.O_PATH
+    asked = "kill tkill tgkill clone fork vfork stat lstat newfstatat"  # See supervisor/calls.c.
+    return {
+        "open": ByArgument(1, opens, fail_with(EACCES), mask),
+        "openat": ByArgument(2, opens, fail_with(EACCES), mask),
+        "truncate": _DENY,
+        **dict.fromkeys(asked.split(), ASK_SUPERVISOR),
+        "statx": fail_with(ENOSYS),
+        # It could fill a disk between two looks. The C library then writes the zeros itself.
+        "fallocate": fail_with(ENOTSUP),
+        # Linkers and file copiers call these on their own files, and give up if they fail.
+        **dict.fromkeys(("chmod", "fchmod", "fchmodat", "utime", "utimes", "utimensat"), _PRETEND),
+        # Waiting for the host's disk would stall the neighbours, for files that nobody keeps.
+        **dict.fromkeys(("fsync", "fdatasync", "msync"), _PRETEND),
+    }

@@ -11,6 +11,7 @@ from labjudge.model.errors import JudgeError
 from labjudge.sandbox.channel import built_file
 
 ALLOW = 0x7FFF_0000
+ASK_SUPERVISOR = 0x7FC0_0000
 
 _AUDIT_ARCHITECTURES = {"x86_64": 0xC000_003E, "aarch64": 0xC000_00B7}
 _ALL_BITS = 0xFFFF_FFFF
@@ -27,7 +28,7 @@ class ByArgument:
     """Chooses the action by the low 32 bits of one argument, which hold every flag we test."""
 
     index: int
-    actions: Mapping[int, int]
+    actions: Mapping[int, "int | ByArgument"]
     otherwise: int
     mask: int = _ALL_BITS
 

@@ -1,4 +1,4 @@
-"""A program's standard input and output. Both live in memory.
+"""A confined program's standard input and output. Both live in memory.
 
 No descriptor of a host file is ever handed over: even a read-only one can be reopened for
 writing through /proc/self/fd.
@@ -6,19 +6,28 @@ writing through /proc/self/fd.
 
 import fcntl
 import os
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import BinaryIO
 
-_ALL_SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
+from labjudge.fileio.text import chunks
 
 
-def sealed_input(source: BinaryIO) -> BinaryIO:
-    """A copy that nobody can alter."""
-    file = os.fdopen(os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "r+b")
-    shutil.copyfileobj(source, file)
-    file.seek(0)
-    fcntl.fcntl(file, fcntl.F_ADD_SEALS, _ALL_SEALS)
-    return file
+@contextmanager
+def sealed_input(source: BinaryIO) -> Iterator[int]:
+    """The descriptor of a copy that nobody can alter."""
+    fd = os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    try:
+        offset = 0
+        for chunk in chunks(source):
+            if os.pwrite(fd, chunk, offset) < len(chunk):
+                raise OSError("there is no room for the input in memory")
+            offset += len(chunk)
+        seals = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
+        fcntl.fcntl(fd, fcntl.F_ADD_SEALS, seals)
+        yield fd
+    finally:
+        os.close(fd)
 
 
 def empty_output() -> BinaryIO:

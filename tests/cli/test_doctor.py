@@ -2,12 +2,15 @@ import re
 
 from tests.support import command, command_json
 
-GUARDS = ["CPU time", "wall time", "memory", "output", "processes", "network", "files"]
+LIMITS = ["CPU time", "wall time", "memory", "output", "full stack"]
+BARRIERS = ["processes", "network", "files", "writing", "signals"]
 
 
-def test_every_guard_is_enforced_here():
-    health = command_json("doctor")
-    assert health["enforced"] == dict.fromkeys(GUARDS, True)
+def test_it_reports_what_each_sandbox_enforces(sandbox):
+    health = command_json("doctor", "--sandbox", sandbox)
+    assert health["sandbox"] == sandbox
+    barriers = dict.fromkeys(BARRIERS, sandbox != "none")
+    assert health["enforced"] == dict.fromkeys(LIMITS, True) | barriers
     working = {language["id"] for language in health["languages"] if language["works"]}
     assert working >= {"python", "c", "cpp"}
 

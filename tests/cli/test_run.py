@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.processes import descendants, is_alive, named, wait_until
+from tests.processes import NAPPER, descendants, is_alive, named, wait_until
 from tests.support import DOUBLER, JUDGE, command, command_json, make_problem, write_files
 
 
@@ -128,13 +128,6 @@ def test_escapes_from_a_program_reach_the_terminal_as_text(home, source):
     shown = on_a_terminal("run", "double", "a.py", cwd=home)
     assert "\\x1b]0;title" in shown
     assert not re.search("\x1b]|\x07|\x9b", shown)
-
-
-NAPPER = """
-    #include <sys/prctl.h>
-    #include <unistd.h>
-    int main() { prctl(PR_SET_NAME, "napper"); sleep(100); }
-"""
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

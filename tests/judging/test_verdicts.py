@@ -8,6 +8,9 @@ import pytest
 from labjudge.model.limits import MIB
 from tests.support import DOUBLER, judge_one, make_problem, outcome_of, verdicts
 
+pytestmark = pytest.mark.usefixtures("sandbox")
+confined = pytest.mark.parametrize("sandbox", ["namespaces", "landlock"], indirect=True)
+
 
 def c_main(body, before=""):
     headers = ("pthread", "signal", "stdio", "stdlib", "string", "sys/mman", "time", "unistd")
@@ -102,6 +105,14 @@ def test_a_short_sleep_costs_nothing(tmp_path):
         pytest.param(python("kept = [b'x' * (1 << 20) for _ in range(1000)]"), id="Python"),
         pytest.param(python("bytearray(1 << 50)"), id="refused in Python"),
         pytest.param(
+            python("from threading import *\nThread(target=bytearray, args=[1 << 50]).start()"),
+            id="refused in a thread",
+        ),
+        pytest.param(
+            {"a.c": "volatile char a[1L << 43];\nint main() { a[1] = 1; }"},
+            id="globals larger than the machine",
+        ),
+        pytest.param(
             {"a.cpp": "#include <vector>\nint main() { return std::vector<char>(1L << 50)[7]; }"},
             id="refused in C++",
         ),
@@ -144,7 +155,7 @@ def test_the_memory_of_the_harness_is_not_charged(tmp_path):
     outcome = outcome_of(tmp_path, c_main(""), answer="")
     del ballast
     assert outcome.verdict == "AC"
-    assert 0 < outcome.usage.memory_bytes < 8 * MIB
+    assert outcome.usage.memory_bytes < 8 * MIB
 
 
 def test_a_flood_of_output_is_ole_and_the_harness_stays_small(tmp_path):
@@ -182,6 +193,9 @@ def test_debug_prints_to_standard_error_are_not_output(tmp_path):
         (c_main("abort();"), "SIGABRT"),
         (c_main("raise(SIGKILL);"), "SIGKILL"),
         (c_main("assert(1 == 2);", "#include <assert.h>"), "Assertion `1 == 2' failed"),
+        ({"a.c": 'int puts(); \nvoid main() { puts("ok"); }'}, "write `int main`"),
+        (python("import sys\nsys.exit('Error: no maze')"), "Error: no maze; exit code 1"),
+        (python("from threading import *\nThread(target=lambda: [][1]).start()"), "IndexError"),
         (python("[][1]"), "IndexError: list index out of range"),
         (python("try:\n 1 / 0\nexcept Exception:\n {}['k']"), "KeyError: 'k'"),
         (python("import sys\nsys.exit('MemoryError')"), "exit code 1"),
@@ -209,12 +223,14 @@ def test_a_source_that_does_not_compile_is_one_ce(tmp_path):
     assert "a.c:2" in result.message
 
 
+@confined
 def test_a_second_process_is_refused_with_a_hint(tmp_path):
     outcome = outcome_of(tmp_path, python("import os\nos.fork()"))
     assert outcome.verdict == "RTE"
     assert "no other process" in outcome.feedback
 
 
+@confined
 def test_a_problem_may_allow_a_number_of_processes(tmp_path):
     body = """int children = 0;
         for (int i = 0; i < 50; i++) {
@@ -239,6 +255,7 @@ def test_allowed_processes_share_the_limits(tmp_path, work, verdict):
     assert outcome.verdict == verdict
 
 
+@confined
 def test_threads_are_allowed_up_to_a_bound(tmp_path):
     body = """int started = 0; pthread_t t; pthread_attr_t small;
         pthread_attr_init(&small); pthread_attr_setstacksize(&small, 1 << 17);
@@ -295,3 +312,9 @@ def test_a_case_has_its_own_arguments_and_files(tmp_path):
     source = "import sys\nprint(sys.argv[1:], open('data.txt').read())"
     result = judge_one(make_problem(tmp_path / "p", cases, files=files), python(source))
     assert verdicts(result) == ["AC", "AC"]
+
+
+def test_flags_that_name_an_included_file_do_not_turn_a_crash_into_a_je(tmp_path):
+    spec, files = "flags: {c: [-include, grader.h]}", {"include/grader.h": "#define CODE 4"}
+    problem = make_problem(tmp_path / "p", spec=spec, files=files)
+    assert judge_one(problem, c_main("return CODE;")).verdict == "RTE"

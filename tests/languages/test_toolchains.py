@@ -19,6 +19,7 @@ from tests.support import (
 
 TOOLS = {".java": "javac", ".rs": "rustc", ".js": "node", ".mjs": "node"}
 ROOMY = "time_limit: 10"
+in_each_sandbox = pytest.mark.usefixtures("sandbox")
 
 
 def needing(files):
@@ -90,6 +91,7 @@ TWO_FILES = [
 
 
 @by_first_file(TWO_FILES)
+@in_each_sandbox
 def test_a_solution_in_two_files_is_rebuilt_when_the_other_one_changes(tmp_path, files):
     problem = make_problem(tmp_path / "p", {"secret/1": ("", "ok\n")}, ROOMY)
     edited = {name: text.replace("ok", "no") for name, text in needing(files).items()}
@@ -123,6 +125,7 @@ DEEP = [
 
 
 @by_first_file(DEEP)
+@in_each_sandbox
 def test_deep_recursion_may_use_the_whole_memory_limit(tmp_path, files):
     outcome = outcome_of(tmp_path, needing(files), answer="500000\n", spec=ROOMY)
     assert (outcome.verdict, outcome.message) == ("AC", "")
@@ -158,6 +161,7 @@ def test_a_program_that_cannot_be_built_is_one_ce_that_says_where(tmp_path, file
         ({"a.js": "null.x"}, "TypeError: Cannot read properties of null"),
     ],
 )
+@in_each_sandbox
 def test_an_rte_names_the_exception(tmp_path, files, named):
     outcome = outcome_of(tmp_path, needing(files), spec=ROOMY)
     assert outcome.verdict == "RTE"
@@ -171,6 +175,7 @@ def test_an_rte_names_the_exception(tmp_path, files, named):
         {"a.js": "const k = [];\nfor (let i = 0; i < 999; i++) k.push(Array(1 << 17).fill(0.5))"},
     ]
 )
+@in_each_sandbox
 def test_running_out_of_memory_is_mle_in_every_runtime(tmp_path, files):
     outcome = outcome_of(tmp_path, needing(files), spec=f"{ROOMY}\nmemory_limit: 64")
     assert outcome.verdict == "MLE"
@@ -224,6 +229,7 @@ def test_a_file_name_is_never_an_option_or_a_command(tmp_path, name):
     assert outcome_of(tmp_path, {name: source}).verdict == "AC"
 
 
+@in_each_sandbox
 def test_a_ready_built_executable_or_script_runs(tmp_path):
     write_files(tmp_path, {"a.c": 'int puts(const char *); int main() { puts("ok"); }'})
     subprocess.run(["gcc", "-o", "a.out", "a.c"], cwd=tmp_path, check=True)
@@ -231,16 +237,19 @@ def test_a_ready_built_executable_or_script_runs(tmp_path):
     assert outcome_of(tmp_path, {"solve": "#!/bin/sh\necho ok\n"}).verdict == "AC"
 
 
+@in_each_sandbox
 def test_an_executable_for_another_machine_is_an_rte(tmp_path):
     outcome = outcome_of(tmp_path, {"a.out": b"\x7fELF" + bytes(200)})
     assert (outcome.verdict, outcome.message) == ("RTE", "cannot be started: Exec format error")
 
 
-def test_python_gets_the_standard_library_only(tmp_path):
+@pytest.mark.parametrize("sandbox", ["namespaces", "landlock"], indirect=True)
+def test_python_gets_the_standard_library_only(tmp_path, sandbox):
     outcome = outcome_of(tmp_path, {"a.py": "import pip"})
     assert "No module named 'pip'" in outcome.message
 
 
+@in_each_sandbox
 def test_eight_runs_at_once_import_numpy_from_the_teachers_interpreter(tmp_path, user_languages):
     user_languages(f"languages: {{python: {{tools: {{python: '{sys.executable}'}}}}}}")
     cases = {f"secret/{n}": (f"{n}\n", f"{8 * n}\n") for n in range(8)}
@@ -290,6 +299,7 @@ def test_a_flag_that_the_compiler_refuses_is_a_je(tmp_path):
     assert "-std=c77" in result.message
 
 
+@in_each_sandbox
 def test_the_address_sanitizer_works(tmp_path):
     source = """
         #include <stdio.h>

@@ -6,14 +6,25 @@ import pytest
 
 from tests.support import ROOT
 
+SUITES = [
+    "tests/judging/test_verdicts.py -k not(none)",
+    "tests/sandbox/test_confinement.py",
+    "tests/sandbox/test_failures.py",
+    "tests/sandbox/test_choice.py",
+]
+
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="all the other tests already run without root")
-@pytest.mark.parametrize("suite", ["tests/judging/test_verdicts.py"])
+@pytest.mark.parametrize("suite", SUITES)
 def test_the_suite_passes_without_root(tmp_path, suite):
     environment = {**os.environ, "HYPOTHESIS_STORAGE_DIRECTORY": str(tmp_path / "hypothesis")}
     as_user = [sys.executable, "-m", "tests.ordinary_user", tmp_path]
-    tests = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", suite]
+    tests = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
     done = subprocess.run(
-        [*as_user, *tests], cwd=ROOT, env=environment, capture_output=True, text=True
+        [*as_user, *tests, *suite.split()],
+        cwd=ROOT,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr

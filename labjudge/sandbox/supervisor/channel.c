@@ -99,7 +99,7 @@ void send_reply(const char *text, const void *tail, size_t tail_bytes, int fd)
         memcpy(CMSG_DATA(header), &fd, sizeof fd);
     }
     if (sendmsg(CHANNEL, &message, MSG_NOSIGNAL) < 0)
-        _exit(EXIT_FAILURE);
+        leave(EXIT_FAILURE);
 }
 
 _Noreturn void fail(const char *what)
@@ -107,5 +107,5 @@ _Noreturn void fail(const char *what)
     char reason[512];
     snprintf(reason, sizeof reason, "%s: %s", what, strerror(errno));
     send_reply("failed", reason, strlen(reason), -1);
-    _exit(EXIT_FAILURE);
+    leave(EXIT_FAILURE);
 }

@@ -2,11 +2,31 @@
 #include "supervisor.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+const struct confinement *confinement;
+
+_Noreturn void leave(int status)
+{
+    if (confinement && confinement->clean_up)
+        confinement->clean_up();
+    _exit(status);
+}
+
+void keep_capabilities(uint32_t kept)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {{.effective = kept, .permitted = kept}};
+    must(syscall(SYS_capset, &header, sets), "drop capabilities");
+}
 
 /* Ignored and blocked signals survive exec, so the shell's choices would reach the program. */
 static void reset_inherited_state(void)
@@ -29,12 +49,12 @@ int main(void)
 {
     struct request request;
     reset_inherited_state();
-    if (!receive_request(&request))
-        return 0;
+    /* The socket arrives as standard input, which each program will need for itself. */
+    if (dup3(0, CHANNEL, O_CLOEXEC) < 0 || dup2(2, 0) < 0 || !receive_request(&request))
+        return EXIT_FAILURE;
 
-    enter_namespaces();
-    build_root(&request);
-    drop_privileges();
+    confinement = strcmp(take_text(&request), "landlock") == 0 ? &landlock : &namespaces;
+    confinement->start(&request);
     must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "forbid new privileges");
     install_filter(take_filter(&request));
     send_reply("ok", NULL, 0, -1);
@@ -44,13 +64,13 @@ int main(void)
         if (strcmp(kind, "run") == 0) {
             serve_run(&request);
         } else if (strcmp(kind, "program") == 0) {
-            reply_with_folder(fresh_program_folder(take_number(&request)));
+            reply_with_folder(confinement->fresh_program_folder(take_number(&request)));
         } else if (strcmp(kind, "scratch") == 0) {
-            reply_with_folder(fresh_scratch(take_number(&request)));
+            reply_with_folder(confinement->fresh_scratch(take_number(&request)));
         } else {
             errno = EPROTO;
             fail(kind);
         }
     }
-    return 0;
+    leave(EXIT_SUCCESS);
 }

@@ -9,7 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-typedef int64_t process_reading(pid_t pid);
 typedef int64_t thread_reading(pid_t pid, pid_t tid);
 
 /* The text is valid until the next call. */
@@ -31,10 +30,15 @@ static const char *read_proc_file(pid_t pid, pid_t tid, const char *name)
     return text;
 }
 
-static int64_t field_bytes(const char *text, const char *line_start)
+static int64_t field(const char *text, const char *line_start)
 {
     const char *line = strstr(text, line_start);
-    return line ? strtoll(line + strlen(line_start), NULL, 10) * 1024 : 0;
+    return line ? strtoll(line + strlen(line_start), NULL, 10) : 0;
+}
+
+static int64_t field_bytes(const char *text, const char *line_start)
+{
+    return field(text, line_start) * 1024;
 }
 
 static pid_t next_id(DIR *folder)
@@ -45,14 +49,16 @@ static pid_t next_id(DIR *folder)
     return 0;
 }
 
-static int64_t sum_over_processes(process_reading *reading)
+int64_t sum_over_processes(pid_t program, bool may_fork, process_reading *reading)
 {
+    if (!may_fork)
+        return reading(program);
     DIR *folder = opendir("/proc");
     if (!folder)
         fail("/proc");
     int64_t sum = 0;
     for (pid_t pid; (pid = next_id(folder));)
-        if (pid != getpid())
+        if (getpgid(pid) == program)
             sum += reading(pid);
     closedir(folder);
     return sum;
@@ -108,12 +114,33 @@ static int64_t proportional_bytes(pid_t pid)
 
 int64_t live_memory_bytes(pid_t program, bool may_fork, int64_t limit_bytes)
 {
-    if (!may_fork)
-        return resident_bytes(program);
     /* The quick sum counts pages that are shared since a fork once per process. The exact one
      * walks page tables, so it is taken only when it decides the verdict. */
-    int64_t sum = sum_over_processes(resident_bytes);
-    return sum > limit_bytes ? sum_over_processes(proportional_bytes) : sum;
+    int64_t sum = sum_over_processes(program, may_fork, resident_bytes);
+    if (may_fork && sum > limit_bytes)
+        return sum_over_processes(program, may_fork, proportional_bytes);
+    return sum;
+}
+
+static int64_t id_if_living(pid_t pid, pid_t tid)
+{
+    return thread_resident_bytes(pid, tid) ? tid : 0;
+}
+
+/* One through which the process's descriptors and mappings can be read, or 0. */
+pid_t living_thread(pid_t pid)
+{
+    return from_any_thread(pid, id_if_living);
+}
+
+static int64_t thread_count(pid_t pid)
+{
+    return field(read_proc_file(pid, 0, "status"), "\nThreads:");
+}
+
+int64_t live_tasks(pid_t program, bool may_fork)
+{
+    return sum_over_processes(program, may_fork, thread_count);
 }
 
 static int64_t own_cpu_us(pid_t pid)
@@ -138,7 +165,7 @@ static int64_t cpu_with_ended_children_us(pid_t pid)
 
 int64_t live_cpu_us(pid_t program, bool may_fork)
 {
-    return may_fork ? sum_over_processes(cpu_with_ended_children_us) : own_cpu_us(program);
+    return sum_over_processes(program, may_fork, may_fork ? cpu_with_ended_children_us : own_cpu_us);
 }
 
 static int64_t thread_core_wait_us(pid_t pid, pid_t tid)
@@ -154,9 +181,14 @@ static int64_t process_core_wait_us(pid_t pid)
     return most_over_threads(pid, thread_core_wait_us);
 }
 
-int64_t core_wait_us(void)
+int64_t core_wait_us(pid_t program, bool may_fork)
 {
-    return sum_over_processes(process_core_wait_us);
+    return sum_over_processes(program, may_fork, process_core_wait_us);
+}
+
+int64_t own_core_wait_us(void)
+{
+    return thread_core_wait_us(getpid(), getpid());
 }
 
 static int64_t thread_is_runnable(pid_t pid, pid_t tid)
@@ -180,8 +212,8 @@ static int64_t process_awaits_disk(pid_t pid)
 }
 
 /* A slow disk is not the program's fault, but one that may fork can feign it with vfork. */
-bool is_asleep(bool may_fork)
+bool is_asleep(pid_t program, bool may_fork)
 {
-    return !sum_over_processes(process_is_runnable) &&
-           (may_fork || !sum_over_processes(process_awaits_disk));
+    return !sum_over_processes(program, may_fork, process_is_runnable) &&
+           (may_fork || !process_awaits_disk(program));
 }

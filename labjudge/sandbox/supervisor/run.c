@@ -22,13 +22,16 @@ enum { SAMPLE_INTERVAL_US = 5000, KEPT_STDERR_BYTES = 16384 };
 
 struct run {
     int64_t cpu_limit_us, wall_limit_us, wall_cap_us, memory_limit_bytes, output_limit_bytes;
+    int64_t max_tasks;
     bool may_fork;
     char **rlimits; /* resource, soft limit and hard limit, repeated */
     struct sock_fprog filter;
     char **argv, **environment;
     int stdin_fd, stdout_fd, stderr_fd;
 
-    /* The child shares our memory until exec, and leaves the reason here if it gets no further. */
+    /* The child shares our memory and descriptors until exec. It leaves here the descriptor on
+     * which its calls arrive, or the reason why it got no further. */
+    int listener;
     const char *failed_step;
     int failed_errno;
 
@@ -36,6 +39,7 @@ struct run {
     int status;
     bool was_over_memory;
     int64_t started_us, reaped_cpu_us, peak_memory_bytes;
+    int64_t next_scratch_look_us, own_core_wait_before_us;
 };
 
 /* The start and the end of standard error: compilers say most in one, crashes in the other. */
@@ -49,15 +53,18 @@ static int64_t now_us(void)
     return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
 }
 
-static long load_filter(struct sock_fprog filter)
+static long load_filter(struct sock_fprog filter, bool with_listener)
 {
-    /* Without the flag, kernels before 5.16 slow the program with a speculation defence. */
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+    /* Without the first flag, kernels before 5.16 slow the program with a speculation defence. */
+    int flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    if (with_listener)
+        flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
 }
 
 void install_filter(struct sock_fprog filter)
 {
-    must(load_filter(filter), "load the system call filter");
+    must(load_filter(filter, false), "load the system call filter");
 }
 
 static int set_rlimits(char **fields)
@@ -73,28 +80,42 @@ static int set_rlimits(char **fields)
 static int become_program(void *argument)
 {
     struct run *run = argument;
-    if (dup2(run->stdin_fd, 0) < 0 || dup2(run->stdout_fd, 1) < 0 || dup2(run->stderr_fd, 2) < 0) {
-        run->failed_step = "connect the program's streams";
+    long listener;
+    if (setpgid(0, 0) < 0) {
+        run->failed_step = "start a process group";
+    } else if (confinement->enter && confinement->enter() < 0) {
+        run->failed_step = "confine the program";
     } else if (set_rlimits(run->rlimits) < 0) {
         run->failed_step = "set the program's limits";
-    } else if (load_filter(run->filter) < 0) {
+    } else if ((listener = load_filter(run->filter, confinement->needs_watching)) < 0) {
         run->failed_step = "load the program's system call filter";
     } else {
+        run->listener = confinement->needs_watching ? listener : -1;
         execve(run->argv[0], run->argv, run->environment);
     }
     run->failed_errno = errno;
     _exit(127);
 }
 
+static void set_streams(int stdin_fd, int stdout_fd, int stderr_fd)
+{
+    if (dup2(stdin_fd, 0) < 0 || dup2(stdout_fd, 1) < 0 || dup2(stderr_fd, 2) < 0)
+        fail("connect the program's streams");
+}
+
 /* Returns a descriptor that becomes readable when the program ends. */
 static int start_program(struct run *run)
 {
     static char stack[65536] __attribute__((aligned(16)));
-    int pidfd;
+    static int idle_fd;
+    if (!idle_fd)
+        idle_fd = must(fcntl(0, F_DUPFD_CLOEXEC, CHANNEL), "keep a spare stream");
+    int pidfd, flags = CLONE_VM | CLONE_FILES | CLONE_VFORK | CLONE_PIDFD | SIGCHLD;
+    set_streams(run->stdin_fd, run->stdout_fd, run->stderr_fd);
     run->started_us = now_us();
-    run->pid = must(clone(become_program, stack + sizeof stack,
-                          CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, run, &pidfd),
+    run->pid = must(clone(become_program, stack + sizeof stack, flags, run, &pidfd),
                     "start a process");
+    set_streams(idle_fd, idle_fd, idle_fd);
     if (run->failed_step) {
         errno = run->failed_errno;
         fail(run->failed_step);
@@ -161,6 +182,24 @@ static bool is_over_memory(struct run *run)
     return confirmed;
 }
 
+static bool is_over_scratch(struct run *run)
+{
+    int64_t start_us = now_us();
+    if (!confinement->needs_watching || start_us < run->next_scratch_look_us)
+        return false;
+    bool full = confinement->scratch_is_full(run->pid, run->may_fork);
+    /* Thousands of files take long to count, and counting must not take a neighbour's core. */
+    run->next_scratch_look_us = start_us + 3 * (now_us() - start_us);
+    return full;
+}
+
+/* Where the supervisor answers calls, the program waits as well when we wait for a core. */
+static int64_t excused_us(struct run *run)
+{
+    int64_t own_us = run->listener < 0 ? 0 : own_core_wait_us() - run->own_core_wait_before_us;
+    return own_us + core_wait_us(run->pid, run->may_fork);
+}
+
 /* Returns the name of the limit that has been passed, or NULL. */
 static const char *passed_limit(struct run *run)
 {
@@ -172,14 +211,16 @@ static const char *passed_limit(struct run *run)
     struct stat output;
     if (fstat(run->stdout_fd, &output) == 0 && output.st_size > run->output_limit_bytes)
         return "output";
+    if (is_over_scratch(run))
+        return "files";
     if (run->reaped_cpu_us + live_cpu_us(run->pid, run->may_fork) > run->cpu_limit_us)
         return "cpu";
 
     int64_t wall_us = now_us() - run->started_us;
     /* Some delays, such as a container's CPU quota, are not recorded as waits for a core. So
      * the wall limit fires only on a program that is caught asleep. */
-    if (wall_us > run->wall_limit_us && wall_us - core_wait_us() > run->wall_limit_us &&
-        is_asleep(run->may_fork))
+    if (wall_us > run->wall_limit_us && wall_us - excused_us(run) > run->wall_limit_us &&
+        is_asleep(run->pid, run->may_fork))
         return "wall";
     return wall_us > run->wall_cap_us ? "starved" : NULL;
 }
@@ -191,19 +232,24 @@ static const char *watch(struct run *run, int pidfd, int stderr_pipe)
         {.fd = pidfd, .events = POLLIN},
         {.fd = stderr_pipe, .events = POLLIN},
         {.fd = CHANNEL, .events = POLLRDHUP},
+        {.fd = run->listener, .events = POLLIN},
     };
     int64_t next_sample_us = run->started_us + SAMPLE_INTERVAL_US;
     for (;;) {
         int64_t wait_us = next_sample_us - now_us();
         struct timespec timeout = {0, wait_us > 0 ? wait_us * 1000 : 0};
-        if (ppoll(events, 3, &timeout, NULL) < 0 && errno != EINTR)
+        if (ppoll(events, 4, &timeout, NULL) < 0 && errno != EINTR)
             fail("wait for the program");
         if (events[2].revents)
-            _exit(EXIT_SUCCESS);
+            leave(EXIT_SUCCESS);
         if (events[0].revents)
             return "exit";
         if (events[1].revents)
             read_stderr(stderr_pipe);
+        if (events[3].revents & POLLIN)
+            answer_call(run->listener, run->pid, run->may_fork, run->max_tasks);
+        else if (events[3].revents)
+            events[3].fd = -1; /* It hangs up a little before the program has ended. */
         if (now_us() >= next_sample_us) {
             const char *limit = passed_limit(run);
             if (limit)
@@ -216,8 +262,8 @@ static const char *watch(struct run *run, int pidfd, int stderr_pipe)
 static void end_all_processes(struct run *run)
 {
     if (reap(run, WNOHANG)) {
-        /* This reaches the PID namespace and nothing else, and no fork can slip past it. */
-        kill(-1, SIGKILL);
+        /* A child of ours is left, so the group's id is still its own. No fork slips past this. */
+        kill(-run->pid, SIGKILL);
         reap(run, 0);
     }
 }
@@ -232,6 +278,7 @@ void serve_run(struct request *request)
     run.wall_cap_us = take_number(request);
     run.memory_limit_bytes = take_number(request);
     run.output_limit_bytes = take_number(request);
+    run.max_tasks = take_number(request);
     run.may_fork = take_number(request);
     run.rlimits = take_list(request);
     run.filter = take_filter(request);
@@ -240,7 +287,7 @@ void serve_run(struct request *request)
 
     /* Zero means that the harness has asked for the scratch already, to put files in it. */
     if (scratch_bytes)
-        close(fresh_scratch(scratch_bytes));
+        close(confinement->fresh_scratch(scratch_bytes));
     int stderr_pipe[2];
     must(pipe2(stderr_pipe, O_CLOEXEC), "pipe");
     /* The program can reopen the pipe and empty it just before we read. */
@@ -250,11 +297,22 @@ void serve_run(struct request *request)
     run.stdout_fd = request->fd_count > 1 ? request->fds[1] : stderr_pipe[1];
     run.stderr_fd = stderr_pipe[1];
 
+    if (confinement->before_run)
+        confinement->before_run();
+    if (confinement->needs_watching)
+        run.own_core_wait_before_us = own_core_wait_us();
     int pidfd = start_program(&run);
     const char *ending = watch(&run, pidfd, stderr_pipe[0]);
     int64_t wall_us = now_us() - run.started_us;
     end_all_processes(&run);
+    if (confinement->after_run)
+        confinement->after_run();
+    /* Where the kernel holds the bound, a program that copes with a full scratch is in order. */
+    bool may_be_full = confinement->needs_watching || run.status != 0;
+    bool scratch_is_full = may_be_full && confinement->scratch_is_full(0, false);
 
+    if (run.listener >= 0)
+        close(run.listener);
     close(pidfd);
     close(stderr_pipe[1]);
     while (read_stderr(stderr_pipe[0]))
@@ -266,6 +324,6 @@ void serve_run(struct request *request)
     char text[256];
     snprintf(text, sizeof text, "%s %d %d %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d",
              ending, run.status, run.failed_errno, run.reaped_cpu_us, wall_us,
-             run.peak_memory_bytes, stderr_bytes, run.status != 0 && scratch_is_full());
+             run.peak_memory_bytes, stderr_bytes, scratch_is_full);
     send_reply(text, stderr_text, kept_stderr_bytes(), -1);
 }

@@ -4,9 +4,10 @@
  * is counted from its parent's. It holds mechanism only: what is mounted, which system calls
  * are allowed and what a measurement means are all decided in Python.
  *
- * There are three processes. The keeper is the harness's child: it makes the namespaces and
- * waits. The supervisor proper is PID 1 inside them, and serves requests until its socket
- * closes; the kernel then kills all that is left. The third is the program.
+ * There are three processes. The keeper is the harness's child, and only waits. The supervisor
+ * proper serves requests until its socket closes. The third is the program, which leads a process
+ * group that none of its descendants can leave. Whichever of the harness, the keeper and the
+ * supervisor dies, that group is killed.
  */
 #ifndef SUPERVISOR_H
 #define SUPERVISOR_H
@@ -18,9 +19,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* channel.c: packets of NUL-ended text fields, with descriptors, on standard input. */
+/* channel.c: packets of NUL-ended text fields, with descriptors. */
 
-enum { CHANNEL = 0, MAX_REQUEST_FDS = 2 };
+enum { CHANNEL = 3, MAX_REQUEST_FDS = 2 };
 
 struct request {
     char **next_field;
@@ -44,21 +45,56 @@ static inline long must(long result, const char *what)
     return result;
 }
 
-/* jail.c: the namespaces and the file system inside them. */
+/* The two ways to confine a program: namespaces.c and landlock.c. */
 
-void enter_namespaces(void);
-void build_root(struct request *request);
-void drop_privileges(void);
-int fresh_program_folder(int64_t size_bytes);
-int fresh_scratch(int64_t size_bytes);
-bool scratch_is_full(void);
+struct confinement {
+    /* Returns in the supervisor proper. */
+    void (*start)(struct request *request);
+    /* Each returns a descriptor. The second also enters the folder, for the program to inherit. */
+    int (*fresh_program_folder)(int64_t size_bytes);
+    int (*fresh_scratch)(int64_t size_bytes);
+    bool (*scratch_is_full)(pid_t program, bool may_fork);
+    /* Whether the kernel lets the program pass its bounds on files and tasks, and reach other
+     * processes, so that the supervisor must keep watch and answer calls. */
+    bool needs_watching;
+    /* Optional: around a run, in the program just before exec, and as the supervisor ends. */
+    void (*before_run)(void), (*after_run)(void);
+    int (*enter)(void);
+    void (*clean_up)(void);
+};
+
+extern const struct confinement namespaces, landlock, *confinement;
+
+/* main.c */
+
+_Noreturn void leave(int status);
+void keep_capabilities(uint32_t kept);
+
+/* landlock.c */
+
+bool is_in_view(const char *real_path);
+
+/* calls.c: answers the system calls that the filter passes on. */
+
+void answer_call(int listener, pid_t program, bool may_fork, int64_t max_tasks);
+
+/* scratch.c: folders on the host's own file system. */
+
+enum { MAX_SCRATCH_FILES = 16384 };
+bool holds_more_than(const char *folder, int64_t limit_bytes, pid_t program, bool may_fork);
+int remove_tree(const char *folder);
 
 /* measure.c: what the running program and its descendants use. */
 
+typedef int64_t process_reading(pid_t pid);
+int64_t sum_over_processes(pid_t program, bool may_fork, process_reading *reading);
 int64_t live_cpu_us(pid_t program, bool may_fork);
 int64_t live_memory_bytes(pid_t program, bool may_fork, int64_t limit_bytes);
-int64_t core_wait_us(void);
-bool is_asleep(bool may_fork);
+int64_t live_tasks(pid_t program, bool may_fork);
+int64_t core_wait_us(pid_t program, bool may_fork);
+int64_t own_core_wait_us(void);
+bool is_asleep(pid_t program, bool may_fork);
+pid_t living_thread(pid_t pid);
 
 /* run.c */
 

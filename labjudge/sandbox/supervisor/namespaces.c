@@ -1,4 +1,5 @@
-/* The namespaces, and the file system that a program sees inside them:
+/* The `namespaces` sandbox. The supervisor is PID 1, so when it ends the kernel kills all that
+ * is left. A program sees this file system:
  *
  *   /              read-only; holds only what the harness asked for
  *   /program       the built program; read-only here, filled by the harness through a descriptor
@@ -77,7 +78,7 @@ static bool identity_map(const char *own_map_path, char *map)
  * Root keeps all ids for now, so that it can reach toolchains under private homes, and becomes
  * nobody in drop_privileges. Any other user appears as nobody from the start.
  */
-void enter_namespaces(void)
+static void enter_namespaces(void)
 {
     char uid_map[MAX_MAP_BYTES], gid_map[MAX_MAP_BYTES];
     started_as_root = geteuid() == 0 && identity_map("/proc/self/uid_map", uid_map) &&
@@ -168,7 +169,7 @@ static void make_read_only(const char *path)
          "make mounts read-only");
 }
 
-void build_root(struct request *request)
+static void build_root(struct request *request)
 {
     must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "make mounts private");
     must(mount("root", "/tmp", "tmpfs", 0, "mode=0755"), "mount the root");
@@ -192,7 +193,7 @@ void build_root(struct request *request)
 }
 
 /* What is kept serves to mount and to measure. A program loses it at exec, as it is not root. */
-void drop_privileges(void)
+static void drop_privileges(void)
 {
     if (started_as_root) {
         /* RLIMIT_NPROC does not bind real root, and root owns most of what is mounted. */
@@ -201,10 +202,7 @@ void drop_privileges(void)
         must(setresgid(NOBODY, NOBODY, NOBODY), "leave root's group");
         must(setresuid(NOBODY, NOBODY, NOBODY), "leave root");
     }
-    uint32_t kept = 1u << CAP_SYS_ADMIN | 1u << CAP_SYS_PTRACE;
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct sets[2] = {{.effective = kept, .permitted = kept}};
-    must(syscall(SYS_capset, &header, sets), "drop capabilities");
+    keep_capabilities(1u << CAP_SYS_ADMIN | 1u << CAP_SYS_PTRACE);
     /* A change of user resets both of these, so they come last. */
     must(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "forbid tracing");
     must(prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0), "follow the keeper");
@@ -214,7 +212,8 @@ static void mount_capped_tmpfs(const char *path, int64_t size_bytes)
 {
     /* Each file costs kernel memory that the size does not count. */
     char options[96];
-    snprintf(options, sizeof options, "size=%" PRId64 ",nr_inodes=16384,mode=0777", size_bytes);
+    snprintf(options, sizeof options, "size=%" PRId64 ",nr_inodes=%d,mode=0777", size_bytes,
+             MAX_SCRATCH_FILES);
     must(mount("sandbox", path, "tmpfs", MS_NOSUID | MS_NODEV, options), path);
 }
 
@@ -224,7 +223,7 @@ static int open_folder(const char *path)
 }
 
 /* The descriptor is of the writable mount. Programs see the read-only one laid over it. */
-int fresh_program_folder(int64_t size_bytes)
+static int fresh_program_folder(int64_t size_bytes)
 {
     static bool mounted;
     for (int layers = mounted ? 2 : 0; layers > 0; layers--)
@@ -237,8 +236,7 @@ int fresh_program_folder(int64_t size_bytes)
     return fd;
 }
 
-/* Enters the new working directory, for the program to inherit, and returns a descriptor. */
-int fresh_scratch(int64_t size_bytes)
+static int fresh_scratch(int64_t size_bytes)
 {
     static bool mounted;
     if (mounted)
@@ -252,9 +250,24 @@ int fresh_scratch(int64_t size_bytes)
     return open_folder(".");
 }
 
-bool scratch_is_full(void)
+static bool scratch_is_full(pid_t program, bool may_fork)
 {
+    (void)program, (void)may_fork;
     struct statfs status;
     must(statfs(SCRATCH, &status), SCRATCH);
     return status.f_bavail == 0 || status.f_ffree == 0;
 }
+
+static void start(struct request *request)
+{
+    enter_namespaces();
+    build_root(request);
+    drop_privileges();
+}
+
+const struct confinement namespaces = {
+    .start = start,
+    .fresh_program_folder = fresh_program_folder,
+    .fresh_scratch = fresh_scratch,
+    .scratch_is_full = scratch_is_full,
+};

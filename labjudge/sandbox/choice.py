@@ -1,0 +1,58 @@
+"""Chooses among the sandboxes, and starts them."""
+
+from contextlib import closing
+
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import Limits
+from labjudge.sandbox.base import Sandbox, SandboxGone
+from labjudge.sandbox.command import Command, View
+
+CONFINING = ("namespaces", "landlock")
+"""The stronger first."""
+UNCONFINED = "none"
+
+_REMEDIES = {
+    "namespaces": "It needs Linux 5.14 or newer, with user namespaces allowed.",
+    "landlock": "It needs Linux 5.14 or newer, with `landlock` in the kernel's `lsm=` list.",
+}
+_LAST_RESORT = (
+    "docs/sandbox.md says how to get one. "
+    "For programs that you trust, `--sandbox none` applies the limits and confines nothing."
+)
+
+
+def open_sandbox(name: str, view: View) -> Sandbox:
+    if name == UNCONFINED:
+        from labjudge.sandbox.unconfined import UnconfinedSandbox
+
+        return UnconfinedSandbox()
+    from labjudge.sandbox.supervised import SupervisedSandbox
+
+    return SupervisedSandbox(name, view)
+
+
+def choose_sandbox(wanted: str | None) -> str:
+    """The one that is wanted, or else the strongest that works. Never `none` unasked."""
+    if wanted == UNCONFINED:
+        return wanted
+    faults = []
+    for name in [wanted] if wanted else CONFINING:
+        fault = fault_of(name)
+        if not fault:
+            return name
+        faults.append(f"  {name}: {fault}")
+    heading = "that sandbox does not work here" if wanted else "no sandbox works here"
+    raise JudgeError("\n".join([f"{heading}, so nothing was run.", *faults, _LAST_RESORT]))
+
+
+def fault_of(name: str) -> str:
+    """Why a confining sandbox does not work on this machine, or nothing if it does."""
+    try:
+        with closing(open_sandbox(name, View())) as sandbox:
+            # A command that does not exist goes through every step of a run but the last.
+            sandbox.run_and_collect(Command(("",), Limits()), {})
+    except SandboxGone as error:
+        return f"{error}. {_REMEDIES[name]}"
+    except (JudgeError, OSError) as error:
+        return str(error)
+    return ""

@@ -1,0 +1,85 @@
+"""Samples what a program uses, for the `none` sandbox, on any system that psutil knows."""
+
+import contextlib
+import os
+import time
+from typing import BinaryIO
+
+import psutil
+
+from labjudge.sandbox.command import Command, Ending
+from labjudge.sandbox.rlimits import STARVED_AFTER_WALL_LIMITS
+
+SAMPLE_SECONDS = 0.01
+# CPU time comes in ticks, so a shorter standstill may be only a wait for a core.
+_LEAST_NAP_SECONDS = 0.2
+_AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
+
+class Meter:
+    def __init__(self, pid: int, command: Command, output: BinaryIO | None) -> None:
+        self._command, self._output = command, output
+        self._started = self._last_awake = time.monotonic()
+        self._napped_seconds = 0.0
+        self._processes: list[psutil.Process] = []
+        self.cpu_seconds = 0.0
+        self.peak_memory_bytes = 0
+        with contextlib.suppress(psutil.Error):
+            self._processes = [psutil.Process(pid)]
+
+    @property
+    def wall_seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def output_bytes(self) -> int:
+        return os.fstat(self._output.fileno()).st_size if self._output else 0
+
+    def passed_limit(self) -> Ending | None:
+        limits = self._command.limits
+        asleep_seconds = self._sample()
+        if self.peak_memory_bytes > limits.memory_bytes:
+            return Ending.MEMORY
+        if self.output_bytes > limits.output_bytes:
+            return Ending.OUTPUT
+        if self.cpu_seconds > limits.cpu_seconds + self._command.cpu_grace_seconds:
+            return Ending.CPU
+        if self.cpu_seconds + asleep_seconds > limits.wall_seconds:
+            return Ending.WALL
+        is_starved = self.wall_seconds > limits.wall_seconds * STARVED_AFTER_WALL_LIMITS
+        return Ending.STARVED if is_starved else None
+
+    def kill(self) -> None:
+        """For when the launcher has died. psutil checks that an id has not been reused."""
+        for process in self._family():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+    def _family(self) -> list[psutil.Process]:
+        with contextlib.suppress(psutil.Error):
+            return [one for top in self._processes for one in (top, *top.children(recursive=True))]
+        return []
+
+    def _sample(self) -> float:
+        """Returns how long the program has slept so far."""
+        cpu_seconds, memory_bytes, is_awake = 0.0, 0, False
+        may_fork = self._command.limits.processes > 1
+        for process in self._family() if may_fork else self._processes:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                cpu_seconds += sum(process.cpu_times()[:4])
+                memory_bytes += _resident_bytes(process)
+                is_awake |= process.status() in _AWAKE
+
+        now = time.monotonic()
+        nap_seconds = now - self._last_awake
+        asleep_seconds = self._napped_seconds + nap_seconds * (nap_seconds > _LEAST_NAP_SECONDS)
+        if is_awake or cpu_seconds > self.cpu_seconds:
+            self._last_awake, self._napped_seconds = now, asleep_seconds
+        self.cpu_seconds = max(self.cpu_seconds, cpu_seconds)
+        self.peak_memory_bytes = max(self.peak_memory_bytes, memory_bytes)
+        return asleep_seconds
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    """On Linux a process whose main thread has left reads as empty, but its threads do not."""
+    return process.memory_info().rss or psutil.Process(process.threads()[-1].id).memory_info().rss

@@ -1,0 +1,87 @@
+"""Turns a sandbox's measurements into a report, unless our own machine may have shaped them."""
+
+import errno
+import os
+import resource
+import signal
+import sys
+from dataclasses import replace
+
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import MIB, Limits
+from labjudge.sandbox.base import SandboxGone
+from labjudge.sandbox.command import Ending, RunReport
+from labjudge.sandbox.rlimits import inherited_ceiling
+
+KEPT_STDERR_BYTES = 16_384
+"""Of the start, and as many of the end."""
+
+_LEAST_FREE_BYTES = 16 * MIB
+_LEAST_FREE_FILES = 64
+_NO_SPACE = (b"No space left on device", b"Disk quota exceeded")
+
+
+def start_error_of(number: int) -> str | None:
+    if number == errno.ETXTBSY:
+        # A process that another worker was starting held our descriptor of the file for a moment.
+        raise SandboxGone("the program's file was busy")
+    if number in (errno.EACCES, errno.ENOMEM, errno.EAGAIN, errno.EIO):
+        hint = "; is TMPDIR mounted noexec?" if number == errno.EACCES else ""
+        raise JudgeError(f"the sandbox cannot start a program: {os.strerror(number)}{hint}")
+    return os.strerror(number) if number else None
+
+
+def with_gap(stderr: bytes, written_bytes: int) -> bytes:
+    if written_bytes <= len(stderr):
+        return stderr
+    return b"%s\n[...]\n%s" % (stderr[:KEPT_STDERR_BYTES], stderr[KEPT_STDERR_BYTES:])
+
+
+def settled(report: RunReport, limits: Limits, output_bytes: int) -> RunReport:
+    """A sandbox only samples, so a program can pass a limit and end between two looks."""
+    if report.ending is not Ending.EXIT:
+        return report
+    if report.exit_code:
+        _check_account_limits(report, limits)
+    if report.usage.memory_bytes > limits.memory_bytes:
+        return replace(report, ending=Ending.MEMORY)
+    if output_bytes > limits.output_bytes or report.exit_code == -signal.SIGXFSZ:
+        return replace(report, ending=Ending.OUTPUT)
+    if report.usage.cpu_seconds > limits.cpu_seconds:
+        return replace(report, ending=Ending.CPU)
+    return report
+
+
+def check_disk(folder: str, report: RunReport, allowed_bytes: int) -> None:
+    """For a scratch on a real disk. A program can fail in any way when that is full."""
+    disk = os.statvfs(folder)
+    free_bytes = disk.f_bavail * disk.f_frsize
+    # A compiler removes what it could not finish, so the space may be back by now.
+    met_the_end = free_bytes < allowed_bytes and any(text in report.stderr for text in _NO_SPACE)
+    lacks_files = disk.f_files and disk.f_favail < _LEAST_FREE_FILES
+    if free_bytes < _LEAST_FREE_BYTES or lacks_files or met_the_end:
+        raise JudgeError(
+            f"the disk of {os.path.dirname(folder)} is full; "  # noqa: PTH120
+            "make room, or point TMPDIR at another"
+        )
+
+
+def _check_account_limits(report: RunReport, limits: Limits) -> None:
+    """A hard limit of the user's account can lie below what the problem allows."""
+    stack = resource.RLIMIT_STACK
+    # Elsewhere than on Linux the stack always has a ceiling, and most crashes are not its doing.
+    may_be_stack = (
+        sys.platform == "linux" or report.usage.memory_bytes > inherited_ceiling(stack) / 2
+    )
+    overflowed = report.exit_code == -signal.SIGSEGV or b"overflowed its stack" in report.stderr
+    suspects = (
+        (overflowed and may_be_stack, stack, limits.memory_bytes, "s"),
+        (report.exit_code == -signal.SIGXFSZ, resource.RLIMIT_FSIZE, limits.output_bytes, "f"),
+        (report.exit_code == -signal.SIGKILL, resource.RLIMIT_CPU, limits.cpu_seconds, "t"),
+    )
+    for fits, kind, allowed, letter in suspects:
+        if fits and inherited_ceiling(kind) < allowed:
+            raise JudgeError(
+                f"the program may have met this account's own limit, `ulimit -H{letter}`, which "
+                "is below the problem's; judge from a shell where that is unlimited"
+            )

@@ -1,0 +1,60 @@
+"""The kernel's resource limits for a run. Most are backstops behind what a sandbox measures."""
+
+import math
+import resource
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from labjudge.model.limits import MIB, Limits
+from labjudge.sandbox.command import Command
+
+MAX_THREADS = 128
+STARVED_AFTER_WALL_LIMITS = 10
+_MIN_SCRATCH_BYTES = 16 * MIB
+
+
+def scratch_bytes(limits: Limits) -> int:
+    """How much a program may write to files."""
+    return max(limits.output_bytes, _MIN_SCRATCH_BYTES)
+
+
+def max_tasks(command: Command) -> int:
+    processes = command.limits.processes
+    return (processes if processes > 1 else MAX_THREADS) + command.runtime_threads
+
+
+def rlimits(
+    command: Command, file_bytes: int, more: Mapping[int, int]
+) -> Iterator[tuple[int, int, int]]:
+    """Resource, soft limit and hard limit."""
+    limits = command.limits
+    wanted = {
+        # It counts whole seconds, so it is a backstop only.
+        resource.RLIMIT_CPU: math.ceil(limits.cpu_seconds + command.cpu_grace_seconds) + 2,
+        resource.RLIMIT_FSIZE: file_bytes + 1,
+        resource.RLIMIT_NOFILE: 1024 if limits.processes > 1 else 128,
+        # 0 would not stop a dump that is piped to a crash reporter. 1 stops both kinds.
+        resource.RLIMIT_CORE: 1,
+        # Just over the memory limit, so that endless recursion is always an MLE.
+        resource.RLIMIT_STACK: limits.memory_bytes + 8 * MIB,
+        # A limit here would break the JVM, Node.js and sanitizers, and turn an MLE into a crash.
+        resource.RLIMIT_AS: math.inf,
+        resource.RLIMIT_DATA: math.inf,
+        **more,
+    }
+    for kind, value in wanted.items():
+        ceiling = inherited_ceiling(kind)
+        soft = min(value, ceiling)
+        # Solutions often lift their own stack limit, and crash if they may not.
+        hard = ceiling if kind == resource.RLIMIT_STACK else soft
+        yield kind, _as_rlimit(soft), _as_rlimit(hard)
+
+
+@cache
+def inherited_ceiling(kind: int) -> float:
+    hard = resource.getrlimit(kind)[1]
+    return math.inf if hard == resource.RLIM_INFINITY else hard
+
+
+def _as_rlimit(value: float) -> int:
+    return resource.RLIM_INFINITY if value == math.inf else int(value)

@@ -1,0 +1,150 @@
+"""The two confining sandboxes. Each is one warm supervisor that runs one command after another."""
+
+import io
+import os
+import resource
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from typing import BinaryIO
+
+from labjudge.model.limits import MIB, Usage
+from labjudge.sandbox import layout, policy, rlimits
+from labjudge.sandbox.channel import Channel, Reply, counted, packet
+from labjudge.sandbox.command import Command, Ending, RunReport, View
+from labjudge.sandbox.folder import private_folder, put_files, space_for, take_files
+from labjudge.sandbox.report import check_disk, settled, start_error_of, with_gap
+from labjudge.sandbox.streams import empty_output, sealed_input
+
+
+class SupervisedSandbox:
+    def __init__(self, name: str, view: View) -> None:
+        self._is_landlock = name == "landlock"
+        inherited_filter = policy.inherited_filter(self._is_landlock)
+        with ExitStack() as stack:
+            self._root = ""
+            if self._is_landlock:
+                self._root = private_folder()
+                # The supervisor removes it, if it gets as far as starting.
+                stack.callback(shutil.rmtree, self._root, ignore_errors=True)
+                rules = layout.plan_rules(view)
+                plan = [self._root, *counted(field for rule in rules for field in rule)]
+            else:
+                root = layout.plan_root(view)
+                plan = counted(field for e in root for field in (e.kind, e.source, e.path))
+            self._channel = Channel()
+            stack.callback(self._channel.close)
+            self._channel.ask(packet([name, *plan, inherited_filter.hex()]))
+            self._cleanup = stack.pop_all()
+        self.program_folder = self._root + layout.PROGRAM_FOLDER
+
+    def load_program(self, files: Mapping[str, bytes]) -> None:
+        with self._folder("program", space_for(files) + MIB) as folder_fd:
+            put_files(folder_fd, files)
+
+    def run(
+        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes]
+    ) -> tuple[RunReport, BinaryIO]:
+        output = empty_output()
+        try:
+            if not files:
+                scratch_bytes = rlimits.scratch_bytes(command.limits)
+                return self._run(command, stdin, output, scratch_bytes, fresh=True), output
+            with self._scratch_with(command, files) as (_, scratch_bytes):
+                return self._run(command, stdin, output, scratch_bytes, fresh=False), output
+        except BaseException:
+            output.close()
+            raise
+
+    def run_and_collect(
+        self, command: Command, files: Mapping[str, bytes]
+    ) -> tuple[RunReport, dict[str, bytes]]:
+        with self._scratch_with(command, files) as (folder_fd, scratch_bytes):
+            report = self._run(command, io.BytesIO(), None, scratch_bytes, fresh=False)
+            return report, take_files(folder_fd, scratch_bytes) if report.succeeded else {}
+
+    def interrupt(self) -> None:
+        self._channel.interrupt()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    @contextmanager
+    def _folder(self, kind: str, size_bytes: int) -> Iterator[int]:
+        fds = self._channel.ask(packet([kind, size_bytes])).fds
+        if not fds:
+            raise OSError("too many files are open; raise `ulimit -n`, or lower --jobs")
+        try:
+            yield fds[0]
+        finally:
+            os.close(fds[0])
+
+    @contextmanager
+    def _scratch_with(
+        self, command: Command, files: Mapping[str, bytes]
+    ) -> Iterator[tuple[int, int]]:
+        scratch_bytes = rlimits.scratch_bytes(command.limits) + space_for(files)
+        with self._folder("scratch", scratch_bytes) as folder_fd:
+            put_files(folder_fd, files)
+            yield folder_fd, scratch_bytes
+
+    def _run(
+        self,
+        command: Command,
+        stdin: BinaryIO,
+        stdout: BinaryIO | None,
+        scratch_bytes: int,
+        fresh: bool,
+    ) -> RunReport:
+        request = _run_request(command, self._root, scratch_bytes, fresh)
+        with sealed_input(stdin) as input_fd:
+            fds = [input_fd] if stdout is None else [input_fd, stdout.fileno()]
+            report = _read_report(self._channel.ask(request, fds), self._is_landlock)
+        if self._is_landlock and report.ending is not Ending.FILES:
+            check_disk(self._root, report, scratch_bytes)
+        output_bytes = 0 if stdout is None else stdout.seek(0, os.SEEK_END)
+        return settled(report, command.limits, output_bytes)
+
+
+@lru_cache(maxsize=64)
+def _run_request(command: Command, root: str, scratch_bytes: int, fresh: bool) -> bytes:
+    """Most cases of a problem ask for the same."""
+    limits, is_landlock = command.limits, bool(root)
+    may_fork = limits.processes > 1
+    tasks = rlimits.max_tasks(command)
+    more = {resource.RLIMIT_SIGPENDING: 1024}
+    if not is_landlock:
+        # In a user namespace it counts only what is inside, of which the supervisor is one.
+        more[resource.RLIMIT_NPROC] = tasks + 1
+    environment = command.environment_in(root + str(layout.SCRATCH))
+    fields = [
+        "run",
+        scratch_bytes if fresh else 0,
+        round((limits.cpu_seconds + command.cpu_grace_seconds) * 1e6),
+        round(limits.wall_seconds * 1e6),
+        round(limits.wall_seconds * rlimits.STARVED_AFTER_WALL_LIMITS * 1e6),
+        limits.memory_bytes,
+        limits.output_bytes,
+        tasks,
+        int(may_fork),
+        *counted(n for limit in rlimits.rlimits(command, scratch_bytes, more) for n in limit),
+        policy.run_filter(is_landlock, may_fork).hex(),
+        *counted(command.argv),
+        *counted(f"{name}={value}" for name, value in environment.items()),
+    ]
+    return packet(fields)
+
+
+def _read_report(reply: Reply, is_landlock: bool) -> RunReport:
+    status, errno, cpu_us, wall_us, memory_bytes, stderr_bytes, full = map(int, reply.words[1:])
+    ending = Ending(reply.words[0])
+    return RunReport(
+        # Where no mount refuses the write, having made it is what counts.
+        Ending.FILES if full and is_landlock and ending is Ending.EXIT else ending,
+        os.waitstatus_to_exitcode(status),
+        Usage(cpu_us / 1e6, wall_us / 1e6, memory_bytes),
+        with_gap(reply.tail, stderr_bytes),
+        start_error_of(errno),
+        bool(full),
+    )

@@ -1,0 +1,178 @@
+"""The `none` sandbox: limits, and no confinement. It needs no C, and nothing peculiar to Linux."""
+
+import contextlib
+import io
+import json
+import os
+import selectors
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import Usage
+from labjudge.sandbox import rlimits
+from labjudge.sandbox.base import SandboxGone
+from labjudge.sandbox.command import Command, Ending, RunReport
+from labjudge.sandbox.folder import put_files, space_for, take_files
+from labjudge.sandbox.meter import SAMPLE_SECONDS, Meter
+from labjudge.sandbox.report import KEPT_STDERR_BYTES, check_disk, settled, start_error_of, with_gap
+
+_LAUNCHER = Path(__file__).with_name("launcher.py")
+
+
+class UnconfinedSandbox:
+    def __init__(self) -> None:
+        with contextlib.ExitStack() as stack:
+            self._root = stack.enter_context(tempfile.TemporaryDirectory(prefix="labjudge-"))
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                self._launcher = subprocess.Popen(
+                    [sys.executable, "-I", "-S", _LAUNCHER, self._root],
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            stack.enter_context(self._launcher)
+            stack.enter_context(self._socket)
+            self._replies = stack.enter_context(self._socket.makefile("rb", buffering=0))
+            assert self._launcher.stderr
+            self._stderr_fd = self._launcher.stderr.fileno()
+            os.set_blocking(self._stderr_fd, False)
+            self._events = stack.enter_context(selectors.DefaultSelector())
+            for fd in (self._socket.fileno(), self._stderr_fd):
+                self._events.register(fd, selectors.EVENT_READ)
+            self._cleanup = stack.pop_all()
+        self.program_folder = f"{self._root}/program"
+
+    def load_program(self, files: Mapping[str, bytes]) -> None:
+        folder = Path(self.program_folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        with _opened(folder) as folder_fd:
+            put_files(folder_fd, files)
+
+    def run(
+        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes]
+    ) -> tuple[RunReport, BinaryIO]:
+        with self._scratch_with(stdin, files) as scratch, contextlib.ExitStack() as on_failure:
+            output = on_failure.enter_context((scratch / "output").open("w+b"))
+            report = self._run(command, scratch, output, files)
+            on_failure.pop_all()
+            return report, output
+
+    def run_and_collect(
+        self, command: Command, files: Mapping[str, bytes]
+    ) -> tuple[RunReport, dict[str, bytes]]:
+        with self._scratch_with(io.BytesIO(), files) as scratch, _opened(scratch / "work") as fd:
+            report = self._run(command, scratch, None, files)
+            budget_bytes = rlimits.scratch_bytes(command.limits) + space_for(files)
+            return report, take_files(fd, budget_bytes) if report.succeeded else {}
+
+    def interrupt(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    @contextlib.contextmanager
+    def _scratch_with(self, stdin: BinaryIO, files: Mapping[str, bytes]) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self._root, ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            (scratch / "work").mkdir()
+            with (scratch / "input").open("wb") as copy, _opened(scratch / "work") as folder_fd:
+                shutil.copyfileobj(stdin, copy)
+                put_files(folder_fd, files)
+            yield scratch
+
+    def _run(
+        self, command: Command, scratch: Path, output: BinaryIO | None, files: Mapping[str, bytes]
+    ) -> RunReport:
+        file_bytes = rlimits.scratch_bytes(command.limits) + space_for(files)
+        request = {
+            "argv": command.argv,
+            "environment": command.environment_in(str(scratch)),
+            "directory": str(scratch / "work"),
+            "stdin": str(scratch / "input"),
+            "stdout": output and str(scratch / "output"),
+            "rlimits": list(rlimits.rlimits(command, file_bytes, {})),
+        }
+        self._send(json.dumps(request))
+        meter, stderr = Meter(self._receive(), command, output), _Stderr(self._stderr_fd)
+        try:
+            ending = self._watch(meter, stderr)
+            status, cpu_seconds, peak_bytes, failed_step, errno = self._receive()
+        except BaseException:
+            meter.kill()
+            raise
+        if failed_step == "set up":
+            raise JudgeError(f"a program cannot be set up: {os.strerror(errno)}")
+        stderr.read()
+        usage = Usage(
+            max(cpu_seconds, meter.cpu_seconds),
+            meter.wall_seconds,
+            max(peak_bytes, meter.peak_memory_bytes),
+        )
+        exit_code = os.waitstatus_to_exitcode(status)
+        report = RunReport(ending, exit_code, usage, stderr.text, start_error_of(errno))
+        check_disk(self._root, report, file_bytes)
+        return settled(report, command.limits, meter.output_bytes)
+
+    def _watch(self, meter: Meter, stderr: "_Stderr") -> Ending:
+        next_look = time.monotonic() + SAMPLE_SECONDS
+        while True:
+            ready = [key.fd for key, _ in self._events.select(next_look - time.monotonic())]
+            if self._socket.fileno() in ready:
+                return Ending.EXIT
+            stderr.read()
+            if time.monotonic() >= next_look:
+                if ending := meter.passed_limit():
+                    self._send("stop")
+                    return ending
+                next_look = time.monotonic() + SAMPLE_SECONDS
+
+    def _send(self, line: str) -> None:
+        # If the launcher is gone, the reply says so.
+        with contextlib.suppress(ConnectionError):
+            self._socket.sendall(line.encode() + b"\n")
+
+    def _receive(self) -> Any:
+        with contextlib.suppress(ConnectionError):
+            if (line := self._replies.readline()).endswith(b"\n"):
+                return json.loads(line)
+        raise SandboxGone("the launcher of programs stopped")
+
+
+class _Stderr:
+    """The start and the end of what a pipe brings."""
+
+    def __init__(self, fd: int) -> None:
+        self._fd, self._kept, self._written_bytes = fd, b"", 0
+
+    def read(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            chunk = os.read(self._fd, 1 << 16)
+            self._written_bytes += len(chunk)
+            both = self._kept + chunk
+            self._kept = both[:KEPT_STDERR_BYTES] + both[KEPT_STDERR_BYTES:][-KEPT_STDERR_BYTES:]
+
+    @property
+    def text(self) -> bytes:
+        return with_gap(self._kept, self._written_bytes)
+
+
+@contextlib.contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        yield fd
+    finally:
+        os.close(fd)
