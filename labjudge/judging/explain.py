@@ -23,9 +23,7 @@ _SIGNAL_MEANINGS: dict[int, str] = {
     signal.SIGILL: "illegal instruction, as after a function that ends without its `return`",
 }
 _REFUSED = re.compile(rb"Operation not permitted|\bEPERM\b|error=1,")
-_ONE_PROCESS_HINT = (
-    "this problem lets a program start threads, but no other process or shared memory"
-)
+_ONE_PROCESS_HINT = "this problem allows threads, but no other process and no shared memory"
 _VOID_MAIN = re.compile(rb"^[ \t]*void\s+main\s*\(", re.MULTILINE)
 _VOID_MAIN_HINT = "`void main` leaves the exit code to chance; write `int main`"
 _FULL_SCRATCH = "filled its working directory with files"

@@ -34,8 +34,8 @@ _GUARDS = {
     "writing": (_REFUSED.format("open(ANSWER + '.new', 'w')"), _ROOMY, Verdict.AC),
     "signals": (_REFUSED.format("os.kill(HARNESS, 0)"), _ROOMY, Verdict.AC),
     "full stack": (
-        f"import resource\nif resource.getrlimit(resource.RLIMIT_STACK)[0] >= {_ROOMY.memory_bytes}:"
-        " print('hello')",
+        "from resource import *\n"
+        f"if getrlimit(RLIMIT_STACK)[0] >= {_ROOMY.memory_bytes}: print('hello')",
         _ROOMY,
         Verdict.AC,
     ),

@@ -35,8 +35,8 @@ def _serve(request: dict[str, Any], child_ended: int) -> None:
     if pid == 0:
         _become_program(request, reason_in)
     os.close(reason_in)
-    reason = os.read(reason_out, 4096).decode().splitlines()
-    os.close(reason_out)
+    with os.fdopen(reason_out) as until_exec:
+        reason = until_exec.readlines()
     try:
         _say(pid)
         while not (ended := os.wait4(pid, os.WNOHANG))[0]:
