@@ -95,6 +95,11 @@ class Cache:
             stream.close()
         return None
 
+    def path_of(self, key: str) -> Path | None:
+        """The file of a sound entry that is large enough to have one. It may be evicted."""
+        with self.open(key) or contextlib.nullcontext() as stream:
+            return self._path(key) if isinstance(stream, io.BufferedReader) else None
+
     def put(self, key: str, content: bytes | BinaryIO) -> None:
         stream = io.BytesIO(content) if isinstance(content, bytes) else content
         size_bytes = stream.seek(0, os.SEEK_END)
@@ -193,6 +198,8 @@ class Cache:
         try:
             with os.fdopen(fd, "wb") as file:
                 file.writelines(chunks(stream))
+                # The folder keeps others out. A sandbox that is shown the file is another user.
+                os.fchmod(fd, 0o644)
             Path(name).replace(self._path(key))
         finally:
             Path(name).unlink(missing_ok=True)

@@ -1,65 +1,117 @@
-"""Turns a YAML document into typed settings, and pydantic's errors into plain sentences."""
+"""Turns a YAML document into typed settings, with every mistake in a plain sentence.
 
-import difflib
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, get_args
+Settings are dataclasses whose fields are made by `setting`. Every key is optional.
+"""
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import field, fields
+from typing import Any, Generic, TypeVar
 
 from labjudge.fileio.yaml_file import Document, Location
 from labjudge.model.errors import Mistake
 
-_EXPECTED = {
-    "bool_parsing": "true or false",
-    "bool_type": "true or false",
-    "dict_type": "`key: value` pairs",
-    "model_type": "`key: value` pairs",
-    "int_parsing": "a whole number",
-    "int_type": "a whole number",
-    "string_type": "text",
-    "tuple_type": "a list, such as [a, b]",
-}
+T = TypeVar("T")
+U = TypeVar("U")
+Schema = Mapping[str, object]
+Complain = Callable[[Location, str], None]
+"""Told what is wrong with a part of a value, and where in the value that part is."""
+
 _QUOTED_CHARACTERS = 60
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Kind(Generic[T]):
+    """`read` raises ValueError if the value is of no use, and leaves out parts that are not."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_means_default(cls, data: object) -> object:
-        if data is None:
-            return {}
-        if not isinstance(data, dict):
-            return data
-        keys = cls.keys()
-        return {key: value for key, value in data.items() if value is not None or key not in keys}
+    def __init__(self, read: Callable[[object, Complain], T], schema: Schema) -> None:
+        self.read, self.schema = read, schema
 
-    @classmethod
-    def keys(cls) -> list[str]:
-        return [info.alias or name for name, info in cls.model_fields.items()]
+    def then(self, step: Callable[[T], U], schema: Schema | None = None) -> "Kind[U]":
+        return Kind(lambda value, complain: step(self.read(value, complain)), schema or self.schema)
 
 
-S = TypeVar("S", bound=Settings)
+def plain(parse: Callable[[object], T], schema: Schema) -> Kind[T]:
+    return Kind(lambda value, _: parse(value), schema)
 
 
-def read_settings(model: type[S], document: Document) -> tuple[S, list[Mistake]]:
-    """The settings with whatever is wrong left out, so that checking can go on, and the faults.
+def setting(kind: Kind[Any], default: T, meaning: str = "", key: str = "") -> T:
+    """`key` is its name in the file, where that is not the field's."""
+    facts = {"kind": kind, "meaning": meaning, "key": key}
+    return field(default_factory=lambda: default, metadata=facts)
 
-    Every key of `model` must be optional.
-    """
-    data, mistakes = document.data, list(document.mistakes)
-    while True:
-        try:
-            return model.model_validate(data), mistakes
-        except ValidationError as error:
-            details = error.errors(include_url=False)
-        mistakes += [document.mistake(d["loc"], _describe(model, d)) for d in details]
-        data = _without(data, [detail["loc"] for detail in details])
+
+def pairs_of(kind: Kind[T]) -> Kind[dict[str, T]]:
+    def read(value: object, complain: Complain) -> dict[str, T]:
+        found: dict[str, T] = {}
+        for key, item in _pairs(value).items():
+            _read_into(found, key, key, kind, item, complain)
+        return found
+
+    return Kind(read, {"type": "object", "additionalProperties": kind.schema})
+
+
+def changes_to(model: type[Any]) -> Kind[dict[str, Any]]:
+    """Yields the fields that are given, by name. A key that is left blank is not given."""
+    known = {one.metadata["key"] or one.name: one for one in fields(model)}
+
+    def read(value: object, complain: Complain) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, item in _pairs({} if value is None else value).items():
+            if key == "<<":
+                complain((key, ""), "merging with `<<` is not supported; write the keys out")
+            elif key not in known:
+                complain((key, ""), f"unknown key {quoted(key)}; {suggest(key, known)}")
+            elif item is not None:
+                _read_into(found, known[key].name, key, known[key].metadata["kind"], item, complain)
+        return found
+
+    properties = {
+        key: {"description": one.metadata["meaning"], **one.metadata["kind"].schema}
+        for key, one in known.items()
+    }
+    schema = {"type": ["object", "null"], "additionalProperties": False, "properties": properties}
+    return Kind(read, {"description": model.__doc__, **schema})
+
+
+def record_of(model: type[T]) -> Kind[T]:
+    return changes_to(model).then(lambda given: model(**given))
+
+
+def read_settings(model: type[T], document: Document) -> tuple[T, list[Mistake]]:
+    """The settings with whatever is wrong left out, so that checking can go on, and the faults."""
+    mistakes = list(document.mistakes)
+
+    def complain(location: Location, text: str) -> None:
+        # A location that ends in "" is that of a key itself, which the text then names.
+        name = "" if location[-1:] == ("",) else ".".join(k for k in location if isinstance(k, str))
+        mistakes.append(document.mistake(location, f"{name}: {text}" if name else text))
+
+    try:
+        return record_of(model).read(document.data, complain), mistakes
+    except ValueError as error:
+        complain((), str(error))
+        return model(), mistakes
+
+
+def _pairs(value: object) -> dict[str, object]:
+    if isinstance(value, dict):
+        return value
+    advice = "; put a space after each colon" if isinstance(value, str) and ":" in value else ""
+    raise ValueError(f"expected `key: value` pairs, found {quoted(value)}{advice}")
+
+
+def _read_into(
+    found: dict[str, T], name: str, key: str, kind: Kind[T], value: object, complain: Complain
+) -> None:
+    try:
+        found[name] = kind.read(value, lambda inner, text: complain((key, *inner), text))
+    except ValueError as error:
+        complain((key,), str(error))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a sentence about an unknown word."""
+    import difflib
+
     options = list(choices)
     spellings = {option.lower(): option for option in options}
     word = word[:_QUOTED_CHARACTERS].lower()
@@ -78,45 +130,3 @@ def quoted(value: object) -> str:
     if value is None:
         return "nothing"
     return "a list" if isinstance(value, list) else "`key: value` pairs"
-
-
-def _describe(model: type[Settings], detail: Mapping[str, Any]) -> str:
-    location = detail["loc"]
-    if detail["type"] == "extra_forbidden":
-        if location[-1] == "<<":
-            return "merging with `<<` is not supported; write the keys out"
-        keys = _model_at(model, location[:-1]).keys()
-        return f"unknown key {quoted(location[-1])}; {suggest(location[-1], keys)}"
-    if detail["type"] == "value_error":
-        text = str(detail["ctx"]["error"])
-    elif expected := _EXPECTED.get(detail["type"]):
-        text = f"expected {expected}, found {quoted(detail['input'])}"
-        if isinstance(detail["input"], str) and ":" in detail["input"] and "pairs" in expected:
-            text += "; put a space after each colon"
-    else:
-        text = detail["msg"].removeprefix("Input ")
-    name = ".".join(part for part in location if isinstance(part, str))
-    return f"{name}: {text}" if name else text
-
-
-def _model_at(model: type[Settings], location: Location) -> type[Settings]:
-    """Settings nest only as `dict[str, Settings]`, so each level takes a key and a name."""
-    for key in location[::2]:
-        _, model = get_args(model.model_fields[str(key)].annotation)
-    return model
-
-
-def _without(data: object, locations: list[Location]) -> object:
-    """A copy that lacks each location. A list with a bad item goes as a whole."""
-    if not isinstance(data, dict) or () in locations:
-        return None
-    inside: dict[str | int, list[Location]] = {}
-    for location in locations:
-        inside.setdefault(location[0], []).append(location[1:])
-    kept = {}
-    for key, value in data.items():
-        if key not in inside:
-            kept[key] = value
-        elif (rest := _without(value, inside[key])) is not None:
-            kept[key] = rest
-    return kept

@@ -5,11 +5,8 @@ import shlex
 import unicodedata
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Annotated
 
-from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
-
-from labjudge.fileio.settings import quoted, suggest
+from labjudge.fileio.settings import Kind, Schema, plain, quoted, suggest
 from labjudge.model.limits import GIB, KIB, MIB, size_in_words
 
 MAX_SECONDS = 300
@@ -30,6 +27,7 @@ _BYTES_PER_UNIT = {
     **dict.fromkeys(("", "m", "mb", "mib", "megabytes"), MIB),
     **dict.fromkeys(("g", "gb", "gib", "gigabytes"), GIB),
 }
+_TRUE_WORDS, _FALSE_WORDS = ("true", "yes", "y", "on", "1"), ("false", "no", "n", "off", "0")
 _QUOTED = re.compile(r"""'[^']*+'|"(?:\\.|[^"\\])*+"|\\.""", re.DOTALL)
 # Word processors and web pages put these in. They look like quotes and spaces, and split nothing.
 _LOOK_ALIKES = re.compile("[\u00a0\u2018\u2019\u201c\u201d]")
@@ -87,12 +85,27 @@ def split_words(text: str) -> list[str]:
     return shlex.split(_QUOTED.sub(lambda match: "" if match[0] == "\\\n" else match[0], text))
 
 
-def _words(value: object) -> object:
-    return split_words(value) if isinstance(value, str) else value
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, found {quoted(value)}")
+    return value
 
 
-def _names(value: object) -> object:
-    return re.findall(r"[^,;\s]+", _short(value)) if isinstance(value, str) else value
+def _list_or(split: Callable[[str], list[str]]) -> Kind[tuple[str, ...]]:
+    def parse(value: object) -> tuple[str, ...]:
+        items = split(value) if isinstance(value, str) else value
+        if not isinstance(items, list):
+            raise ValueError(f"expected a list, such as [a, b], found {quoted(value)}")
+        return tuple(map(_text, items))
+
+    return plain(parse, {"type": ["string", "array"], "items": {"type": ["string", "number"]}})
+
+
+def _truth(value: object) -> bool:
+    word = value.strip().lower() if isinstance(value, str) else ""
+    if word not in _TRUE_WORDS + _FALSE_WORDS:
+        raise ValueError(f"expected true or false, found {quoted(value)}")
+    return word in _TRUE_WORDS
 
 
 def _pattern(value: object) -> re.Pattern[str]:
@@ -104,8 +117,8 @@ def _pattern(value: object) -> re.Pattern[str]:
         raise ValueError(f"not a regular expression: {error}") from error
 
 
-def one_of(*choices: str) -> Callable[[object], str]:
-    """A parser of one word from a list, in any letter case."""
+def one_of(*choices: str) -> Kind[str]:
+    """One word from a list, in any letter case."""
 
     def parse(value: object) -> str:
         word = value.strip().lower() if isinstance(value, str) else ""
@@ -113,10 +126,22 @@ def one_of(*choices: str) -> Callable[[object], str]:
             raise ValueError(f"{quoted(value)} is not known; {suggest(word, choices)}")
         return word
 
-    return parse
+    return plain(parse, {"enum": list(choices)})
 
 
-def format_version(newest: int) -> PlainValidator:
+def whole_number(least: int, most: int) -> Kind[int]:
+    def parse(value: object) -> int:
+        number = _quantity(value, {"": 1}, "a whole number")
+        if number not in range(least, most + 1):
+            raise ValueError(
+                f"expected a whole number from {least} to {most}, found {quoted(value)}"
+            )
+        return int(number)
+
+    return plain(parse, {"type": "integer", "minimum": least, "maximum": most})
+
+
+def format_version(newest: int) -> Kind[int]:
     def parse(value: object) -> int:
         version = parse_number(value)
         if version not in range(1, newest + 1):
@@ -125,32 +150,27 @@ def format_version(newest: int) -> PlainValidator:
             )
         return int(version)
 
-    return PlainValidator(parse)
+    return plain(parse, {"enum": list(range(1, newest + 1))})
 
 
-def quantity_schema(unit_pattern: str = "", **bounds: float) -> WithJsonSchema:
+def quantity_schema(unit_pattern: str = "", **bounds: float) -> Schema:
     """`bounds` are the schema's keywords for a bare number."""
     text = {"type": "string", "pattern": rf"^{_NUMBER}\s*{unit_pattern}$"}
-    return WithJsonSchema({"anyOf": [{"type": "number", **bounds}, text]})
+    return {"anyOf": [{"type": "number", **bounds}, text]}
 
 
-_TEXT_OR_LIST = WithJsonSchema(
-    {"type": ["string", "array"], "items": {"type": ["string", "number"]}}
+TEXT = plain(_text, {"type": ["string", "number", "boolean"]})
+TRUTH = plain(_truth, {"type": "boolean"})
+SECONDS = plain(
+    parse_seconds, quantity_schema("([MmSs][A-Za-z]*)?", minimum=0.001, maximum=MAX_SECONDS)
 )
-
-Seconds = Annotated[
-    float,
-    PlainValidator(parse_seconds),
-    quantity_schema("([MmSs][A-Za-z]*)?", minimum=0.001, maximum=MAX_SECONDS),
-]
-Size = Annotated[
-    int,
-    PlainValidator(parse_size),
+SIZE = plain(
+    parse_size,
     quantity_schema("([BbKkMmGg][A-Za-z]*)?", exclusiveMinimum=0, maximum=MAX_SIZE_BYTES // MIB),
-]
-Number = Annotated[Fraction, PlainValidator(parse_number), quantity_schema(minimum=0)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_words), _TEXT_OR_LIST]
+)
+NUMBER = plain(parse_number, quantity_schema(minimum=0))
+WORDS = _list_or(split_words)
 """A command line: a list, or text that is split as a shell would."""
-Names = Annotated[tuple[str, ...], BeforeValidator(_names), _TEXT_OR_LIST]
+NAMES = _list_or(lambda text: re.findall(r"[^,;\s]+", _short(text)))
 """A list, or text with commas."""
-Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]
+PATTERN = plain(_pattern, {"type": "string"})

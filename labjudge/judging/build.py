@@ -2,31 +2,17 @@
 
 import io
 import json
-import re
-import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from labjudge.cache.store import key_of
-from labjudge.judging.workspace import Slot, Workspace
-from labjudge.languages import java
+from labjudge.judging import compiler
+from labjudge.judging.workspace import Workspace
 from labjudge.languages.language import Style, expand
-from labjudge.languages.toolchain import Toolchain
-from labjudge.model.errors import JudgeError, SubmissionError
+from labjudge.languages.toolchain import Toolchain, links_statically
+from labjudge.model.errors import SubmissionError
 from labjudge.model.job import Program
-from labjudge.model.limits import GIB, KIB, MIB, Limits, size_in_words
-from labjudge.model.text import printable_lines, shortened
-from labjudge.sandbox.command import Command, Ending, RunReport
-
-BUILD_LIMITS = Limits(cpu_seconds=30, memory_bytes=2 * GIB, output_bytes=512 * MIB, processes=512)
-
-_LOG_BYTES = 8 * KIB
-# At the start of a line, where a source's own words never stand.
-_KILLED = re.compile(rb"^[\w+-]+: fatal error: Killed signal terminated program", re.MULTILINE)
-# A source can make its compiler say these too, so they earn a second try and nothing more.
-_MACHINE_TROUBLE = re.compile(
-    rb"Killed signal|signal: 9|Cannot allocate memory|Resource temporarily unavailable"
-)
+from labjudge.sandbox.command import Ending, RunReport
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,85 +36,62 @@ def build(
     Without that check the fault may be the toolchain's, so the CE is not kept.
     """
     shared = workspace.shared
-    key = key_of("build", shared.sandbox, toolchain.fingerprint, BUILD_LIMITS, program)
+    key = key_of("build", shared.sandbox, toolchain.fingerprint, compiler.LIMITS, program)
     files = {file.name: shared.files.read(file.blob) for file in program.files}
     if toolchain.language.build:
         with shared.turn((key, before_blaming is None)):
             record = shared.stored_build(key)
             if record is None:
-                report, made = compile_program(program, toolchain, files, workspace)
-                error = _error_of(report)
+                report, made = _compile(program, toolchain, files, workspace)
+                error = compiler.error_of(report)
                 if error is not None and before_blaming:
                     before_blaming()
                 record = _pack(error, made)
-                if error is None or (before_blaming and not _load_could_explain(report)):
+                if error is None or (before_blaming and not compiler.load_could_explain(report)):
                     shared.store_build(key, record)
         error, made = _unpack(record)
         if error is not None:
             raise SubmissionError(error)
         files |= made
-    is_java = toolchain.language.style is Style.JAVA
-    return Build(
-        key, program, toolchain, files, java.main_class(files, program.entry) if is_java else ""
-    )
+    if toolchain.language.style is not Style.JAVA:
+        return Build(key, program, toolchain, files)
+    from labjudge.languages.java import main_class
+
+    return Build(key, program, toolchain, files, main_class(files, program.entry))
 
 
-def compile_program(
+def _compile(
     program: Program, toolchain: Toolchain, files: Mapping[str, bytes], workspace: Workspace
 ) -> tuple[RunReport, dict[str, bytes]]:
-    """Returns the files that are new or changed."""
+    """The quick way first. Only the plain way may fail a program, so the same ones compile."""
+    from labjudge.judging.header import precompiled_header
+
+    language, shared = toolchain.language, workspace.shared
+    header = precompiled_header(program, toolchain, files, workspace)
+    quick_flags: tuple[str, ...] = ("-include", str(header.with_suffix(""))) if header else ()
+    if links_statically() and program.language not in shared.without_static_libraries:
+        quick_flags += language.static_flags
+    if quick_flags:
+        argv = _argv(program, toolchain, quick_flags)
+        report, made = compiler.run_compiler(argv, files, toolchain, workspace, header)
+        # The plain way is the slower, so it would not finish either.
+        if report.succeeded or report.ending in (Ending.CPU, Ending.WALL):
+            return report, made
+        if b"cannot find -lc" in report.stderr or b"cannot find -lstdc++" in report.stderr:
+            shared.without_static_libraries.add(program.language)
+    return compiler.run_compiler(_argv(program, toolchain, ()), files, toolchain, workspace)
+
+
+def _argv(program: Program, toolchain: Toolchain, more_flags: tuple[str, ...]) -> tuple[str, ...]:
     values: dict[str, str | tuple[str, ...]] = {
         **toolchain.tools,
         "entry": program.entry,
-        "flags": program.flags,
+        "flags": more_flags + program.flags,
         # So that no file name can pass for an option.
         "sources": tuple(f"./{name}" for name in program.sources),
         "used": tuple(f"./{name}" for name in program.used),
     }
-    argv = expand(toolchain.language.build, values)
-    command = Command(argv, BUILD_LIMITS, toolchain.environment)
-
-    def attempt(slot: Slot) -> tuple[RunReport, dict[str, bytes]]:
-        # Or a source could include the last student's.
-        slot.load("nothing", {})
-        return slot.sandbox.run_and_collect(command, files)
-
-    report, left = workspace.use(toolchain, attempt)
-    if not report.succeeded and _load_could_explain(report):
-        report, left = workspace.use(toolchain, attempt, alone=True)
-    if report.start_error:
-        raise JudgeError(f"{argv[0]} cannot be started in the sandbox: {report.start_error}")
-    if report.ending is Ending.STARVED:
-        raise JudgeError("the machine was too busy to finish compiling")
-    if report.ending is Ending.EXIT and _was_killed(report):
-        raise JudgeError("the compiler was killed from outside; the machine may be out of memory")
-    return report, {name: content for name, content in left.items() if files.get(name) != content}
-
-
-def _was_killed(report: RunReport) -> bool:
-    return report.exit_code == -signal.SIGKILL or bool(
-        report.exit_code and _KILLED.search(report.stderr)
-    )
-
-
-def _load_could_explain(report: RunReport) -> bool:
-    if report.ending is Ending.EXIT:
-        return report.exit_code < 0 or bool(_MACHINE_TROUBLE.search(report.stderr))
-    return report.ending is Ending.STARVED
-
-
-def _error_of(report: RunReport) -> str | None:
-    if report.succeeded:
-        return None
-    cause = {
-        Ending.CPU: f"compiling took more than {BUILD_LIMITS.cpu_seconds:g} s of CPU time",
-        Ending.WALL: f"the compiler sat idle until the limit of {BUILD_LIMITS.wall_seconds:g} s",
-        Ending.MEMORY: f"compiling needed more than {size_in_words(BUILD_LIMITS.memory_bytes)}",
-        Ending.OUTPUT: f"compiling wrote more than {size_in_words(BUILD_LIMITS.output_bytes)}",
-        Ending.FILES: "compiling filled its working directory with files",
-    }.get(report.ending, "")
-    log = printable_lines(shortened(report.stderr, _LOG_BYTES)).rstrip()
-    return f"{cause}\n{log}".strip("\n") or f"the compiler failed with code {report.exit_code}"
+    return expand(toolchain.language.build, values)
 
 
 def _pack(error: str | None, made: Mapping[str, bytes]) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -70,7 +71,7 @@ def examine(judge: Judge) -> Health:
         (folder / "in").write_text("")
         (folder / "out").write_text("hello\n")
 
-        def entry(files: dict[str, str], limits: Limits) -> Entry:
+        def entry(files: Mapping[str, str], limits: Limits) -> Entry:
             case = Case("probe", folder / "in", folder / "out", Fraction(1), limits=limits)
             problem = Problem("probe", "probe", folder, Group("", (case,), Fraction(1)))
             return Entry(problem, Submission(tuple(File(n, t.encode()) for n, t in files.items())))

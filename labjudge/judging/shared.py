@@ -35,6 +35,9 @@ class Shared:
         self.toolchain_faults: dict[Hashable, str | None] = {}
         self.confirmed_slow: set[str] = set()
         """The builds that have run out of time with the machine to themselves."""
+        self.headers: dict[str, Path | None] = {}
+        """The precompiled ones by key: None while one is being made, or if it cannot be."""
+        self.without_static_libraries: set[str] = set()
         self._languages = languages
         self._toolchains: dict[str, Toolchain | str] = {}
         self._recent_builds: dict[str, bytes] = {}

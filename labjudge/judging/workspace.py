@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from labjudge.judging.shared import Shared
@@ -36,7 +37,7 @@ class Workspace:
 
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
-        self._slots: dict[str, Slot] = {}
+        self._slots: dict[tuple[str, Path | None], Slot] = {}
         self._lock = threading.Lock()
         self._busy: Slot | None = None
         self._is_cancelled = False
@@ -54,15 +55,21 @@ class Workspace:
         if self._is_cancelled:
             raise Cancelled
 
-    def use(self, toolchain: Toolchain, action: Callable[[Slot], T], alone: bool = False) -> T:
+    def use(
+        self,
+        toolchain: Toolchain,
+        action: Callable[[Slot], T],
+        alone: bool = False,
+        also_shown: Path | None = None,
+    ) -> T:
         """The action is done again, from the start, if the supervisor dies under it."""
         with self.shared.gate.enter(alone):
             for _ in range(_ATTEMPTS - 1):
                 try:
-                    return self._attempt(toolchain, action)
+                    return self._attempt(toolchain, action, also_shown)
                 except SandboxGone:
                     continue
-            return self._attempt(toolchain, action)
+            return self._attempt(toolchain, action, also_shown)
 
     def close(self) -> None:
         for slot in self._slots.values():
@@ -70,11 +77,14 @@ class Workspace:
         while self._slots:
             self._slots.popitem()[1].sandbox.close()
 
-    def _attempt(self, toolchain: Toolchain, action: Callable[[Slot], T]) -> T:
+    def _attempt(
+        self, toolchain: Toolchain, action: Callable[[Slot], T], also_shown: Path | None
+    ) -> T:
         self.check_cancelled()
-        key = toolchain.fingerprint
+        key = toolchain.fingerprint, also_shown
         if key not in self._slots:
-            view = View(toolchain.shown, toolchain.hidden + self.shared.hidden)
+            shown = (*toolchain.shown, also_shown) if also_shown else toolchain.shown
+            view = View(shown, toolchain.hidden + self.shared.hidden)
             self._slots[key] = Slot(open_sandbox(self.shared.sandbox, view))
         slot = self._slots[key]
         try:

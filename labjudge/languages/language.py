@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePosixPath
-from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
-
-from labjudge.fileio.settings import Settings
-from labjudge.fileio.values import Names, Pattern, Size, Words, one_of
+from labjudge.fileio.settings import pairs_of, setting
+from labjudge.fileio.values import NAMES, PATTERN, SIZE, TEXT, TRUTH, WORDS, one_of, whole_number
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 BUILD_PLACEHOLDERS = ("entry", "flags", "sources", "used")
@@ -38,38 +36,44 @@ def _with_dots(extensions: tuple[str, ...]) -> tuple[str, ...]:
     return tuple("." + extension.lstrip("*.") for extension in extensions)
 
 
-Extensions = Annotated[Names, AfterValidator(_with_dots)]
+_EXTENSIONS = NAMES.then(_with_dots)
+Words = tuple[str, ...]
+Pattern = re.Pattern[str]
 
 
-class Language(Settings):
+@dataclass(frozen=True)
+class Language:
     """docs/languages.md explains each key."""
 
-    name: str = ""
-    aliases: Names = ()
-    style: Annotated[Style, BeforeValidator(one_of(*Style))] = Style.PLAIN
-    extensions: Extensions = ()
-    headers: Extensions = ()
-    tools: dict[str, str] = Field(default_factory=dict)
-    install: str = ""
-    locate: Words = ()
-    locate_pattern: Pattern = re.compile(r"^(/.*)", re.MULTILINE)
-    version: Words = ()
-    mounts: Words = ()
-    packages: Words = ()
-    needs_utf8: bool = False
-    comments: Pattern | None = None
-    references: Pattern | None = None
-    defines_main: Pattern | None = None
-    main_guard: Pattern | None = None
-    header_flag: str = ""
-    build: Words = ()
-    run: Words = ()
-    environment: dict[str, str] = Field(default_factory=dict)
-    memory_overhead_bytes: Size = Field(default=0, alias="memory_overhead")
-    threads: int = Field(default=0, ge=0, le=1024)
-    exception: Pattern | None = None
-    out_of_memory: Pattern | None = None
-    hello: dict[str, str] = Field(default_factory=dict)
+    name: str = setting(TEXT, "")
+    aliases: Words = setting(NAMES, ())
+    style: Style = setting(one_of(*Style).then(Style), Style.PLAIN)
+    extensions: Words = setting(_EXTENSIONS, ())
+    headers: Words = setting(_EXTENSIONS, ())
+    tools: Mapping[str, str] = setting(pairs_of(TEXT), {})
+    install: str = setting(TEXT, "")
+    locate: Words = setting(WORDS, ())
+    locate_pattern: Pattern = setting(PATTERN, re.compile(r"^(/.*)", re.MULTILINE))
+    version: Words = setting(WORDS, ())
+    mounts: Words = setting(WORDS, ())
+    packages: Words = setting(WORDS, ())
+    needs_utf8: bool = setting(TRUTH, False)
+    comments: Pattern | None = setting(PATTERN, None)
+    references: Pattern | None = setting(PATTERN, None)
+    defines_main: Pattern | None = setting(PATTERN, None)
+    main_guard: Pattern | None = setting(PATTERN, None)
+    header_flag: str = setting(TEXT, "")
+    build: Words = setting(WORDS, ())
+    static_flags: Words = setting(WORDS, ())
+    header: str = setting(TEXT, "")
+    precompile: Words = setting(WORDS, ())
+    run: Words = setting(WORDS, ())
+    environment: Mapping[str, str] = setting(pairs_of(TEXT), {})
+    memory_overhead_bytes: int = setting(SIZE, 0, key="memory_overhead")
+    threads: int = setting(whole_number(0, 1024), 0)
+    exception: Pattern | None = setting(PATTERN, None)
+    out_of_memory: Pattern | None = setting(PATTERN, None)
+    hello: Mapping[str, str] = setting(pairs_of(TEXT), {})
 
     @property
     def needs_entry(self) -> bool:

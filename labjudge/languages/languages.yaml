@@ -64,6 +64,8 @@ languages:
     build: >-
       {cc} -std=gnu17 -O2 -pipe -DONLINE_JUDGE -I. -o .main -x c {sources} -x none -lm -pthread
       {flags}
+    # The linker warns of the functions that would need shared libraries after all.
+    static_flags: &static -static -s -Wl,--gc-sections,--fatal-warnings
     run: "{program}/.main"
     # The leak checker needs ptrace. Without it -fsanitize=address still finds bad accesses.
     environment: &sanitizers {ASAN_OPTIONS: detect_leaks=0}
@@ -88,6 +90,9 @@ languages:
     build: >-
       {cxx} -std=gnu++20 -O2 -pipe -DONLINE_JUDGE -I. -o .main -x c++ {sources} -x none -pthread
       {flags}
+    static_flags: *static
+    header: bits/stdc++.h
+    precompile: "{cxx} -std=gnu++20 -O2 -pipe -DONLINE_JUDGE -pthread {flags} -x c++-header -c {entry}"
     run: "{program}/.main"
     environment: *sanitizers
     exception: >-
@@ -111,9 +116,10 @@ languages:
     mounts: [/etc/java*, /etc/crypto-policies]
     needs_utf8: true
     defines_main: '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|\bvoid\s+(main)\s*\('
+    # Joining strings the default way costs every run the start of the JVM's method handles.
     build: >-
       {javac} -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m
-      -encoding UTF-8 -proc:none -d .classes {flags} {sources}
+      -encoding UTF-8 -proc:none -XDstringConcat=inline -d .classes {flags} {sources}
     # The old generation alone holds the whole limit, as one array may fill it.
     run: >-
       {java} -XX:+UseSerialGC -XX:-UsePerfData -Xms{heap_mib}m -Xmx{heap_mib}m -Xmn32m

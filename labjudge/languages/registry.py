@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Any
 
 from platformdirs import user_config_path
-from pydantic import Field
 
-from labjudge.fileio.settings import Settings, read_settings, suggest
+from labjudge.fileio.settings import changes_to, pairs_of, read_settings, setting, suggest
 from labjudge.fileio.values import format_version
 from labjudge.fileio.yaml_file import Document, read_yaml
 from labjudge.languages.language import (
@@ -26,9 +26,10 @@ Languages = Mapping[str, Language]
 _BUILT_IN = Path(__file__).with_name("languages.yaml")
 
 
-class _LanguagesFile(Settings):
-    format: Annotated[int, format_version(1)] = 1
-    languages: dict[str, Language] = Field(default_factory=dict)
+@dataclass(frozen=True)
+class _LanguagesFile:
+    format: int = setting(format_version(1), 1)
+    languages: Mapping[str, dict[str, Any]] = setting(pairs_of(changes_to(Language)), {})
 
 
 def user_languages_path() -> Path:
@@ -71,20 +72,23 @@ def _laid_over(base: Languages, document: Document) -> Languages:
     for spelling, change in file.languages.items():
         key = language_id(base, spelling) or spelling.lower()
         old = languages.get(key, Language(name=spelling))
-        update = {name: getattr(change, name) for name in change.model_fields_set}
-        update["tools"] = old.tools | change.tools
-        update["environment"] = old.environment | change.environment
+        tools = change.get("tools", {})
+        environment = {**old.environment, **change.get("environment", {})}
+        update = {**change, "tools": {**old.tools, **tools}, "environment": environment}
+        if "build" in update:
+            # They would have to match the command that is being replaced.
+            update = {"static_flags": (), "precompile": (), **update}
         if "extensions" in update:
             # To the end, so that the user's claim goes before a built-in one.
             languages.pop(key, None)
-        languages[key] = old.model_copy(update=update)
+        languages[key] = replace(old, **update)
         mistakes += _check(document, spelling, languages[key])
         mistakes += [
             document.mistake(
                 ("languages", spelling, "tools", tool),
                 f"{spelling} has no tool {tool}; {suggest(tool, old.tools)}",
             )
-            for tool in change.tools
+            for tool in tools
             if old.tools and tool not in old.tools and not {"build", "run"} & set(update)
         ]
     if mistakes:
@@ -98,7 +102,13 @@ def _check(document: Document, spelling: str, language: Language) -> Iterator[Mi
         yield document.mistake(location, f"{spelling} needs a `run` command")
     if not language.extensions and language.style is not Style.EXECUTABLE:
         yield document.mistake(location, f"{spelling} needs `extensions`")
-    commands = {"locate": (), "version": (), "build": BUILD_PLACEHOLDERS, "run": RUN_PLACEHOLDERS}
+    commands = {
+        "locate": (),
+        "version": (),
+        "build": BUILD_PLACEHOLDERS,
+        "precompile": ("entry", "flags"),
+        "run": RUN_PLACEHOLDERS,
+    }
     for key, placeholders in commands.items():
         known = [*language.tools, *placeholders]
         for name in PLACEHOLDER.findall(" ".join(getattr(language, key))):

@@ -62,9 +62,17 @@ def find_toolchain(language: Language) -> Toolchain:
     version = _probe(language, language.version, tools).strip().partition("\n")[0]
     watched = [path for path in (*shown, *packages) if path not in hidden and path.exists()]
     stamps = [(str(path), path.stat().st_mtime_ns) for path in watched]
-    patterns = [value.pattern for _, value in language if isinstance(value, re.Pattern)]
+    patterns = [value.pattern for value in vars(language).values() if isinstance(value, re.Pattern)]
     fingerprint = repr((language, patterns, version, stamps))
     return Toolchain(language, tools, printable(version), tuple(shown), tuple(hidden), fingerprint)
+
+
+def links_statically() -> bool:
+    """Before glibc 2.34, a static program that starts a thread can link well and then crash."""
+    if "CS_GNU_LIBC_VERSION" not in os.confstr_names:
+        return False
+    version = re.findall(r"\d+", os.confstr("CS_GNU_LIBC_VERSION") or "")
+    return list(map(int, version)) >= [2, 34]
 
 
 def _find(language: Language, command: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from labjudge.judging import build
+from labjudge.judging import compiler
 from labjudge.model.limits import MIB
 from tests.processes import descendants, is_alive, named, wait_until
 from tests.support import (
@@ -149,10 +149,8 @@ MACROS = "".join(f"#define M{n} {f'M{n - 1} ' * 10}\n" for n in range(1, 10))
 def test_a_compile_past_its_limits_is_a_ce_and_stops_nobody_else(
     tmp_path, sandbox, monkeypatch, source, flags, cause
 ):
-    limits = replace(
-        build.BUILD_LIMITS, cpu_seconds=2, memory_bytes=200 * MIB, output_bytes=32 * MIB
-    )
-    monkeypatch.setattr(build, "BUILD_LIMITS", limits)
+    limits = replace(compiler.LIMITS, cpu_seconds=2, memory_bytes=200 * MIB, output_bytes=32 * MIB)
+    monkeypatch.setattr(compiler, "LIMITS", limits)
     problem = make_problem(tmp_path / "p", spec=f"flags: {{cpp: '{flags}'}}")
     hog, other = judge_all(problem, [{"a.cpp": source}, {"a.py": DOUBLER}])
     assert (hog.verdict, other.verdict) == ("CE", "AC")

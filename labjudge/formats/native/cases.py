@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from natsort import natsort_keygen, ns
-
 from labjudge.fileio.folders import entries, unreadable
 from labjudge.fileio.text import first_line_not_text
 from labjudge.fileio.values import split_words
@@ -28,11 +26,13 @@ MAX_ENTRIES = 5 * MAX_CASES
 _ROLES = {".in": "input", ".out": "answer", ".ans": "answer", ".args": "args", ".files": "files"}
 _NOTES = re.compile(r"(?i)readme.*|.*\.(md|desc|hint|png|jpe?g|svg|pdf)", re.DOTALL)
 
-_natural = natsort_keygen(alg=ns.IGNORECASE)
+_DIGITS = re.compile(r"([0-9]+)")
 
 
 def natural_key(name: str) -> tuple[object, ...]:
-    return _natural(name), name
+    """Text and numbers alternate, so that like is always compared with like."""
+    parts = _DIGITS.split(name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
 @dataclass(frozen=True, slots=True)

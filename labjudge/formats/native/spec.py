@@ -1,22 +1,12 @@
 """The keys of problem.yaml. `python -m labjudge.formats.native.spec` prints its JSON Schema."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
-
-from labjudge.fileio.settings import Settings
-from labjudge.fileio.values import (
-    Names,
-    Number,
-    Seconds,
-    Size,
-    Words,
-    format_version,
-    one_of,
-    quantity_schema,
-)
+from labjudge.fileio import values
+from labjudge.fileio.settings import pairs_of, record_of, setting
 from labjudge.model.limits import GIB, MIB, size_in_words
 from labjudge.model.problem import CompareMode
 
@@ -26,7 +16,6 @@ MAX_PROCESSES = 256
 
 _MIN_MEMORY_BYTES = 4 * MIB
 _MAX_OUTPUT_BYTES = 4 * GIB
-_SCORINGS = ("all", "sum")
 
 
 def _room_to_start(memory_bytes: int) -> int:
@@ -49,95 +38,75 @@ def _tells_numbers_apart(tolerance: Fraction) -> Fraction:
     return tolerance
 
 
-_Tolerance = Annotated[
-    Number, AfterValidator(_tells_numbers_apart), quantity_schema(minimum=0, exclusiveMaximum=1)
-]
-_Memory = Annotated[Size, AfterValidator(_room_to_start)]
-_Output = Annotated[Size, AfterValidator(_fits_in_memory)]
-_Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+_TOLERANCE = values.NUMBER.then(
+    _tells_numbers_apart, values.quantity_schema(minimum=0, exclusiveMaximum=1)
+)
+_MEMORY = values.SIZE.then(_room_to_start)
+_OUTPUT = values.SIZE.then(_fits_in_memory)
 
 
-class GroupSpec(Settings):
+@dataclass(frozen=True)
+class GroupSpec:
     """The group whose cases are in cases/NAME/."""
 
-    points: Number | None = Field(
-        default=None,
-        description="Groups without it share what the others leave of the problem's points.",
+    points: Fraction | None = setting(
+        values.NUMBER,
+        None,
+        "Groups without it share what the others leave of the problem's points.",
     )
-    scoring: Annotated[
-        str, BeforeValidator(one_of(*_SCORINGS)), WithJsonSchema({"enum": list(_SCORINGS)})
-    ] = Field(
-        default="all", description="all: all or nothing. sum: each case earns an equal share."
+    scoring: str = setting(
+        values.one_of("all", "sum"),
+        "all",
+        "all: all or nothing. sum: each case earns an equal share.",
     )
-    needs: Names = Field(
-        default=(), description="Groups that must be accepted, or this one is skipped."
+    needs: tuple[str, ...] = setting(
+        values.NAMES, (), "Groups that must be accepted, or this one is skipped."
     )
-    time_limit: Seconds | None = Field(default=None, description="In place of the problem's.")
-    memory_limit: _Memory | None = Field(default=None, description="In place of the problem's.")
+    time_limit: float | None = setting(values.SECONDS, None, "In place of the problem's.")
+    memory_limit: int | None = setting(_MEMORY, None, "In place of the problem's.")
 
 
-class Spec(Settings):
+@dataclass(frozen=True)
+class Spec:
     """A labjudge problem. Every key is optional."""
 
-    format: Annotated[int, format_version(FORMAT), WithJsonSchema({"const": FORMAT})] = Field(
-        default=FORMAT, description="The version of this format."
+    format: int = setting(values.format_version(FORMAT), FORMAT, "The version of this format.")
+    name: str | None = setting(values.TEXT, None, "The title. By default, the folder's name.")
+    time_limit: float = setting(values.SECONDS, 1.0, "CPU time for each case: 1s (default), 500ms.")
+    memory_limit: int = setting(_MEMORY, 256 * MIB, "256MiB (default). A bare number is MiB.")
+    output_limit: int = setting(_OUTPUT, 16 * MIB, "16MiB (default). A bare number is MiB.")
+    processes: int = setting(
+        values.whole_number(1, MAX_PROCESSES),
+        1,
+        "1 (default) allows threads only. More allows that many processes and threads.",
     )
-    name: _Text | None = Field(
-        default=None, description="The title. By default, the folder's name."
+    compare: CompareMode = setting(
+        values.one_of(*map(str, CompareMode)).then(CompareMode),
+        CompareMode.LINES,
+        "How output is compared. The default is lines.",
     )
-    time_limit: Seconds = Field(
-        default=1.0, description="CPU time for each case: 1s (default), 500ms."
+    tolerance: Fraction | None = setting(
+        _TOLERANCE, None, "Absolute or relative, on tokens that are numbers."
     )
-    memory_limit: _Memory = Field(
-        default=256 * MIB, description="256MiB (default). A bare number is MiB."
+    binary: bool = setting(values.TRUTH, False, "Use inputs and answers byte for byte as saved.")
+    points: Fraction | None = setting(values.NUMBER, None, "100 (default). With groups, their sum.")
+    languages: tuple[str, ...] | None = setting(values.NAMES, None, "Allow only these languages.")
+    flags: Mapping[str, tuple[str, ...]] = setting(
+        pairs_of(values.WORDS), {}, "By language, added to the language's own."
     )
-    output_limit: _Output = Field(
-        default=16 * MIB, description="16MiB (default). A bare number is MiB."
+    entry: str | None = setting(
+        values.TEXT, None, "The file to start from, where there are several."
     )
-    processes: int = Field(
-        default=1,
-        ge=1,
-        le=MAX_PROCESSES,
-        description="1 (default) allows threads only. More allows that many processes and threads.",
-    )
-    compare: Annotated[
-        CompareMode,
-        BeforeValidator(one_of(*CompareMode)),
-        WithJsonSchema({"enum": list(CompareMode)}),
-    ] = Field(
-        default=CompareMode.LINES, description="How output is compared. The default is lines."
-    )
-    tolerance: _Tolerance | None = Field(
-        default=None, description="Absolute or relative, on tokens that are numbers."
-    )
-    binary: bool = Field(
-        default=False, description="Use inputs and answers byte for byte as saved."
-    )
-    points: Number | None = Field(
-        default=None, description="100 (default). With groups, their sum."
-    )
-    languages: Names | None = Field(default=None, description="Allow only these languages.")
-    flags: dict[str, Words] = Field(
-        default_factory=dict, description="By language, added to the language's own."
-    )
-    entry: str | None = Field(
-        default=None, description="The file to start from, where there are several."
-    )
-    groups: dict[str, GroupSpec] = Field(
-        default_factory=dict, description="Without it, points spread evenly over the hidden cases."
+    groups: Mapping[str, GroupSpec] = setting(
+        pairs_of(record_of(GroupSpec)),
+        {},
+        "Without it, points spread evenly over the hidden cases.",
     )
 
 
-def json_schema() -> dict[str, Any]:
-    schema = Spec.model_json_schema()
-    for model in (schema, *schema["$defs"].values()):
-        # A blank file or group is allowed, and defaults are stated in the units that people type.
-        model["type"] = ["object", "null"]
-        for key in model["properties"].values():
-            key.pop("default", None)
-            key.pop("title", None)
+def json_schema() -> dict[str, object]:
     dialect = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": dialect, **schema, "title": "problem.yaml"}
+    return {"$schema": dialect, "title": "problem.yaml", **record_of(Spec).schema}
 
 
 if __name__ == "__main__":

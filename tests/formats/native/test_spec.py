@@ -71,8 +71,8 @@ BAD_SHAPES = {
     "time_limit: fast": "a time such as",
     "time_limit: 2000": "a bare number is seconds",
     "memory_limit: 268435456": "a bare number is MiB",
-    "processes: 0": "greater than or equal to 1",
-    "processes: 257": "less than or equal to 256",
+    "processes: 0": "from 1 to 256",
+    "processes: 257": "from 1 to 256",
     "compare: token": "did you mean tokens?",
     "compare: [lines]": "a list is not known",
     "tolerance: 1": "must be below 1",
@@ -104,13 +104,15 @@ VALUES = st.recursive(
     st.sampled_from([None, "", "0", "1", "2s", "secret", "c", "sum", "exact", "'"]),
     lambda values: (
         st.lists(values, max_size=2)
-        | st.dictionaries(st.sampled_from(["secret", "c", *GroupSpec.keys()]), values, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(["secret", "c", *GroupSpec.__annotations__]), values, max_size=2
+        )
     ),
     max_leaves=4,
 )
 
 
-@given(st.dictionaries(st.sampled_from(Spec.keys()), VALUES, max_size=3))
+@given(st.dictionaries(st.sampled_from([*Spec.__annotations__]), VALUES, max_size=3))
 def test_any_spec_gives_a_problem_or_mistakes_with_lines(make, read, spec):
     try:
         problem = read(make(yaml.safe_dump(spec)))
@@ -152,4 +154,8 @@ def test_the_schema_rejects_a_spec_of_the_wrong_shape(spec):
 
 
 def test_the_manual_has_a_row_for_every_key():
-    assert [key for key in Spec.keys() + GroupSpec.keys() if f"| `{key}` |" not in MANUAL] == []
+    assert [
+        key
+        for key in Spec.__annotations__ | GroupSpec.__annotations__
+        if f"| `{key}` |" not in MANUAL
+    ] == []
