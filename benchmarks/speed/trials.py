@@ -16,8 +16,10 @@ from benchmarks.speed.timing import JUDGE, PYTHON, Contender, Finding, medians, 
 
 _CASES, _CASE_SIZE = 30, 100
 _LOOP = """for input in p/cases/secret/*.in; do
-    ./plain < "$input" | cmp -s - "${input%.in}.out" || exit
+    ./plain < "$input" > output && cmp output "${input%.in}.out" || exit
 done"""
+# This one runs two programs at once, where the judge is held to one.
+_PIPED_LOOP = _LOOP.replace("> output && cmp output", "| cmp -")
 _COMPARE = """import sys
 from labjudge.judging.compare import compare
 from labjudge.model.problem import Comparison
@@ -60,10 +62,12 @@ def tiny(setting: Setting) -> Iterator[Finding]:
     arguments = ("run", "p", "a.cpp", "-j", "1", "--no-cache")
     ours = setting.judge(*arguments, is_right=lambda said: "1,000 cases passed\n" in said)
     loop = Contender(["bash", "-c", _LOOP], lambda said: not said, setting.folder)
+    piped = replace(loop, argv=["bash", "-c", _PIPED_LOOP])
     once(ours)
-    found = medians({"judge": ours, "bash loop": loop}, rounds=11)
-    ratio = found["judge"].seconds / found["bash loop"].seconds
-    yield Finding("1,000 tiny cases, against a bash loop", ratio, at_most=0.35)
+    found = medians({"judge": ours, "bash loop": loop, "piped loop": piped}, rounds=11)
+    seconds = found["judge"].seconds
+    yield Finding("1,000 tiny cases, against the loop", seconds / found["bash loop"].seconds, 0.35)
+    yield Finding("The same, against the piped loop", seconds / found["piped loop"].seconds)
 
 
 def classroom(setting: Setting) -> Iterator[Finding]:

@@ -56,7 +56,7 @@ class FileStore:
 
     def add_path(self, path: Path, as_text: bool = False) -> Blob:
         """As text, the file is taken without a byte order mark and with LF line ends."""
-        with path.open("rb", buffering=0) as file:
+        with io.FileIO(path) as file:
             status = os.fstat(file.fileno())
             if status.st_size <= _SMALL_BYTES:
                 content = file.read()

@@ -8,29 +8,29 @@ import contextlib
 import fcntl
 import hashlib
 import io
-import logging
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from platformdirs import user_cache_path
-
 from labjudge import __version__
 from labjudge.fileio.text import chunks
-from labjudge.model.limits import GIB, KIB
-
-DEFAULT_MAX_BYTES = 2 * GIB
+from labjudge.model.limits import KIB
+from labjudge.model.text import printable
 
 _FORMAT_FOLDER = "v1"
 _INLINE_BYTES = 64 * KIB
 _ROW_OVERHEAD_BYTES = 256
+_BATCH_ROWS = 190  # Old versions of SQLite take 999 values in a statement.
 _ABANDONED_SECONDS = 3600
+# A transaction costs more than a tiny run, so rows wait this long for company.
+_GATHER_SECONDS = 0.1
 _SCHEMA = """
     PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
@@ -41,11 +41,8 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
 """
 
-_log = logging.getLogger(__name__)
-
-
-def cache_directory() -> Path:
-    return Path(os.environ.get("JUDGE_CACHE_DIR") or user_cache_path("labjudge")).absolute()
+_Row = tuple[float, int, str, bytes | None]
+"""When it was used, its size, its checksum, and its data unless that is in a file."""
 
 
 def key_of(*parts: object) -> str:
@@ -56,13 +53,15 @@ def key_of(*parts: object) -> str:
 class Cache:
     """Safe to share between threads and between processes."""
 
-    def __init__(self, directory: Path, max_bytes: int = DEFAULT_MAX_BYTES) -> None:
+    def __init__(self, directory: Path, max_bytes: int) -> None:
         # A folder of our own, since the one that the user names may hold other things.
         self.folder = directory / _FORMAT_FOLDER
         self.max_bytes = max_bytes
         self._files = self.folder / "files"
         self._lock = threading.RLock()
         self._used: set[str] = set()
+        self._gathered: dict[str, _Row] = {}
+        self._flushed_at = 0.0
         self._written_bytes = 0
         self._warned = False
         self._database: sqlite3.Connection | None = None
@@ -80,6 +79,8 @@ class Cache:
 
     def open(self, key: str) -> BinaryIO | None:
         with self._forgiving():
+            if (gathered := self._gathered.get(key)) and gathered[-1] is not None:
+                return io.BytesIO(gathered[-1])
             rows = self._execute("SELECT checksum, data FROM entries WHERE key = ?", key)
             if not rows:
                 return None
@@ -88,7 +89,8 @@ class Cache:
                 stream = io.BytesIO(data) if isinstance(data, bytes) else self._path(key).open("rb")
             except FileNotFoundError:
                 return None
-            if _checksum(key, stream) == checksum:
+            if _checksum(key, chunks(stream)) == checksum:
+                stream.seek(0)
                 with self._lock:
                     self._used.add(key)
                 return stream
@@ -106,15 +108,16 @@ class Cache:
         if not self.is_usable or size_bytes > self.max_bytes // 2:
             return
         with self._forgiving():
-            checksum = _checksum(key, stream)
+            stream.seek(0)
             data = stream.read() if size_bytes <= _INLINE_BYTES else None
+            checksum = _checksum(key, chunks(stream) if data is None else [data])
             size_bytes += _ROW_OVERHEAD_BYTES
-            # The row goes first: a row without its file is a miss, but a file without its row
-            # would never be evicted.
-            self._execute(
-                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
-                *(key, time.time(), size_bytes, checksum, data),
-            )
+            with self._lock:
+                self._gathered[key] = time.time(), size_bytes, checksum, data
+                # The row goes first: a row without its file is a miss, but a file without its
+                # row would never be evicted.
+                if data is None or time.monotonic() - self._flushed_at > _GATHER_SECONDS:
+                    self._flush()
             if data is None:
                 self._write_file(key, stream)
             self._written_bytes += size_bytes
@@ -123,11 +126,13 @@ class Cache:
 
     def size_bytes(self) -> int:
         with self._forgiving():
+            self._flush()
             return sum(int(total) for (total,) in self._execute("SELECT total(size) FROM entries"))
         return 0
 
     def clear(self) -> None:
         """Empties it in place, so that other processes that have it open come to no harm."""
+        self._gathered.clear()
         self._execute("DELETE FROM entries")
         self._compact()
         if self.is_usable:
@@ -136,6 +141,7 @@ class Cache:
 
     def close(self) -> None:
         with self._forgiving():
+            self._flush()
             self._record_uses()
             if self._written_bytes:
                 self._trim()
@@ -194,6 +200,7 @@ class Cache:
         return self._files / key
 
     def _write_file(self, key: str, stream: BinaryIO) -> None:
+        stream.seek(0)
         fd, name = tempfile.mkstemp(prefix=".", dir=self._files)
         try:
             with os.fdopen(fd, "wb") as file:
@@ -204,11 +211,21 @@ class Cache:
         finally:
             Path(name).unlink(missing_ok=True)
 
+    def _flush(self) -> None:
+        with self._lock:
+            rows = [(key, *row) for key, row in self._gathered.items()]
+            self._gathered, self._flushed_at = {}, time.monotonic()
+            for start in range(0, len(rows), _BATCH_ROWS):
+                batch = rows[start : start + _BATCH_ROWS]
+                marks = ", ".join(["(?, ?, ?, ?, ?)"] * len(batch))
+                values = [value for row in batch for value in row]
+                self._execute(f"INSERT OR REPLACE INTO entries VALUES {marks}", *values)
+
     def _record_uses(self) -> None:
         with self._lock:
             keys, self._used = list(self._used), set()
-        for start in range(0, len(keys), 500):
-            batch = keys[start : start + 500]
+        for start in range(0, len(keys), _BATCH_ROWS):
+            batch = keys[start : start + _BATCH_ROWS]
             marks = ", ".join("?" * len(batch))
             self._execute(
                 f"UPDATE entries SET used = ? WHERE key IN ({marks})", time.time(), *batch
@@ -254,7 +271,8 @@ class Cache:
         except (OSError, sqlite3.Error) as error:
             if not self._warned:
                 self._warned = True
-                _log.warning("the cache is not working, so judging may be slower: %s", error)
+                text = f"the cache is not working, so judging may be slower: {error}"
+                print(f"warning: {printable(text)}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -273,11 +291,9 @@ def _is_damage(error: sqlite3.DatabaseError) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def _checksum(key: str, stream: BinaryIO) -> str:
+def _checksum(key: str, pieces: Iterable[bytes]) -> str:
     """Covers the key too, so that a sound entry in the wrong place is also a miss."""
-    stream.seek(0)
     digest = hashlib.sha256(key.encode())
-    for chunk in chunks(stream):
-        digest.update(chunk)
-    stream.seek(0)
+    for piece in pieces:
+        digest.update(piece)
     return digest.hexdigest()

@@ -1,5 +1,6 @@
 """The `judge` command: arguments in, tables and JSON out. No rules of its own."""
 
+import gc
 import io
 import os
 import signal
@@ -13,6 +14,8 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             # A terminal that cannot show a character is no reason to lose the results.
             stream.reconfigure(errors="backslashreplace")
+    # Most of what start-up allocates is kept, and looking through it for cycles is a waste.
+    gc.set_threshold(100_000)
     # So that `kill` cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -27,4 +30,5 @@ def main() -> NoReturn:
         # Python would otherwise complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 128 + signal.SIGPIPE
+    gc.freeze()  # Or Python looks through it all once more as it exits.
     sys.exit(status)

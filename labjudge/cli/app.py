@@ -1,7 +1,6 @@
 """Declares the commands. Each imports its code when it runs, so none pays for another's."""
 
 import functools
-import logging
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +19,6 @@ _PATH = click.Path(path_type=Path, readable=False)
 
 
 def run_command_line() -> int:
-    logging.basicConfig(format="warning: %(message)s")
     try:
         with judge.make_context("judge", sys.argv[1:]) as context:
             return int(judge.invoke(context))
@@ -42,7 +40,8 @@ def run_command_line() -> int:
         return Status.JUDGE_FAILED
     except Exception:
         # Python's own status would be 1, which a script reads as a rejected solution.
-        logging.exception("labjudge has a bug; please report this")
+        click.echo("error: labjudge has a bug; please report this", err=True)
+        sys.excepthook(*sys.exc_info())
         return Status.JUDGE_FAILED
 
 
@@ -140,3 +139,13 @@ def doctor(options: Options) -> Status:
     from labjudge.cli.doctor import doctor
 
     return doctor(options)
+
+
+@judge.command()
+@click.argument("action", type=click.Choice(["show", "clear"]), default="show")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a sentence.")
+def cache(action: str, as_json: bool) -> Status:
+    """Show where the cache is and how full, or clear it."""
+    from labjudge.cli.cache import cache
+
+    return cache(action == "clear", as_json)

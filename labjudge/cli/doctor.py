@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from labjudge import __version__
-from labjudge.cache.store import cache_directory
+from labjudge.cache.location import cache_directory
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 
-from labjudge.cli.json_output import print_json, result_fields
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
 from labjudge.cli.terminal import progress_bar, table, verdict_text, warn
@@ -29,12 +28,14 @@ def run(options: Options, problem_name: str, source: Path) -> Status:
     entry = Entry(problem, read_submission(source, languages, private))
 
     with (
-        options.open_judge(languages, private) as judge,
+        options.open_judge(languages, [*private, source.resolve().parent]) as judge,
         progress_bar("Judging", problem.case_count) as progress,
     ):
         (result,) = judge.results([entry], progress)
 
     if options.as_json:
+        from labjudge.cli.json_output import print_json, result_fields
+
         print_json(result_fields(result))
     else:
         print("\n\n".join(_sections(result)))

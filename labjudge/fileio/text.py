@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from labjudge.model.limits import KIB
 
-CHUNK_BYTES = 256 * KIB
+CHUNK_BYTES = 64 * KIB
 
 
 def chunks(stream: BinaryIO) -> Iterator[bytes]:

@@ -43,6 +43,12 @@ class Document:
         return Mistake(self.path, text, self.lines.get(location))
 
 
+def read_own_yaml(path: Path) -> Document:
+    """For files that ship with us. libyaml is many times quicker, but words its errors worse."""
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return _Reader(path, yaml.parse(path.read_bytes(), Loader=loader)).document()
+
+
 def read_yaml(path: Path) -> Document:
     try:
         with path.open("rb") as file:

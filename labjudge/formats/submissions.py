@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from labjudge.fileio.archive import files_in_zip
 from labjudge.fileio.folders import Budget, content_of, files_under, size_of, unreadable
 from labjudge.formats.helpers import with_helpers
 from labjudge.languages import sources
@@ -29,6 +28,8 @@ def read_submission(path: Path, languages: Languages, private: Collection[Path] 
         elif not path.is_file():
             raise InputError.at(path, "is not a file" if path.exists() else "there is no such file")
         elif path.suffix.lower() == ".zip":
+            from labjudge.fileio.archive import files_in_zip
+
             submission = Submission(_unwrapped(files_in_zip(path, budget)))
         else:
             if key := language_of(languages, path.name):

@@ -9,7 +9,7 @@ from labjudge.judging.workspace import Slot, Workspace
 from labjudge.languages.language import Style, expand
 from labjudge.model.errors import JudgeError
 from labjudge.model.job import Task
-from labjudge.model.limits import GIB, KIB, MIB
+from labjudge.model.limits import GIB, KIB, MIB, Limits
 from labjudge.sandbox.command import Command, Ending, RunReport
 
 CPU_GRACE = 0.5
@@ -28,10 +28,42 @@ class Run:
     """False where load on the machine may have shaped the report."""
 
 
-def execute(build: Build, task: Task, workspace: Workspace) -> Run:
+class Runner:
+    """Runs one build, case after case."""
+
+    def __init__(self, build: Build, workspace: Workspace) -> None:
+        self.build, self._workspace = build, workspace
+        self._commands: dict[tuple[Limits, str], Command] = {}
+        program, language = build.program, build.toolchain.language
+        # They are copied to the working directory, so that a program can open or rewrite them.
+        self._data_files = {
+            file.name: build.files[file.name]
+            for file in program.files
+            if not language.is_code(file.name) and file.name != program.entry
+        }
+
+    def once(self, task: Task, alone: bool) -> Run:
+        build, store = self.build, self._workspace.shared.files
+        files = self._data_files | {file.name: store.read(file.blob) for file in task.files}
+
+        def attempt(slot: Slot) -> Run:
+            slot.load(build.key, build.files)
+            key = task.limits, slot.sandbox.program_folder
+            if key not in self._commands:
+                self._commands[key] = _command(build, *key)
+            command = self._commands[key]
+            if task.args:
+                command = replace(command, argv=command.argv + task.args)
+            with store.open(task.input) as stdin:
+                return Run(*slot.sandbox.run(command, stdin, files))
+
+        return self._workspace.use(build.toolchain, attempt, alone)
+
+
+def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
     """A failure that load could explain is run again alone, and the second run counts."""
-    run = _run_once(build, task, workspace, alone=False)
-    confirmed_slow = workspace.shared.confirmed_slow
+    build = runner.build
+    run = runner.once(task, alone=False)
     if _is_borderline(run.report, task) or _was_disturbed(run.report):
         is_doubtful = True
     elif _was_crowded(run.report):
@@ -42,7 +74,7 @@ def execute(build: Build, task: Task, workspace: Workspace) -> Run:
         is_doubtful = False
     if is_doubtful:
         run.output.close()
-        run = _run_once(build, task, workspace, alone=True)
+        run = runner.once(task, alone=True)
         if run.report.ending is Ending.CPU:
             confirmed_slow.add(build.key)
         # Other programs than ours may still have been in the way.
@@ -76,29 +108,9 @@ def _was_disturbed(report: RunReport) -> bool:
     return killed or report.ending is Ending.STARVED
 
 
-def _run_once(build: Build, task: Task, workspace: Workspace, alone: bool) -> Run:
-    store = workspace.shared.files
+def _command(build: Build, limits: Limits, program_folder: str) -> Command:
     language = build.toolchain.language
-    # Data files are copied to the working directory, so that a program can open or rewrite them.
-    files = {
-        file.name: build.files[file.name]
-        for file in build.program.files
-        if not language.is_code(file.name) and file.name != build.program.entry
-    }
-    files |= {file.name: store.read(file.blob) for file in task.files}
-
-    def attempt(slot: Slot) -> Run:
-        slot.load(build.key, build.files)
-        command = _command(build, task, slot.sandbox.program_folder)
-        with store.open(task.input) as stdin:
-            return Run(*slot.sandbox.run(command, stdin, files))
-
-    return workspace.use(build.toolchain, attempt, alone)
-
-
-def _command(build: Build, task: Task, program_folder: str) -> Command:
-    language = build.toolchain.language
-    memory_bytes, overhead_bytes = task.limits.memory_bytes, language.memory_overhead_bytes
+    memory_bytes, overhead_bytes = limits.memory_bytes, language.memory_overhead_bytes
     values: dict[str, str | tuple[str, ...]] = {
         **build.toolchain.tools,
         "program": program_folder,
@@ -110,9 +122,9 @@ def _command(build: Build, task: Task, program_folder: str) -> Command:
         "stack_kib": str(min(memory_bytes, _MAX_STACK_BYTES) // KIB),
     }
     return Command(
-        expand(language.run, values) + task.args,
-        replace(task.limits, memory_bytes=memory_bytes + overhead_bytes),
+        expand(language.run, values),
+        replace(limits, memory_bytes=memory_bytes + overhead_bytes),
         build.toolchain.environment,
         runtime_threads=language.threads,
-        cpu_grace_seconds=task.limits.cpu_seconds * CPU_GRACE,
+        cpu_grace_seconds=limits.cpu_seconds * CPU_GRACE,
     )

@@ -2,7 +2,8 @@
 
 import itertools
 import os
-import queue
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -25,6 +26,7 @@ Progress = Callable[[int], None]
 
 # Enough to keep every worker busy, and few enough that a class of any size takes the same memory.
 _ACTIVE_PER_WORKER = 2
+_GATHER_SECONDS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,25 @@ class _Sent:
     is_cut_short: bool = False
 
 
+class _Inbox:
+    """Waking a thread costs a fifth of a tiny run, so a passed case waits for company."""
+
+    def __init__(self) -> None:
+        self._events: deque[Event] = deque()
+        self._is_urgent = threading.Event()
+
+    def put(self, event: Event) -> None:
+        self._events.append(event)
+        if not (isinstance(event, CaseDone) and event.outcome.verdict is Verdict.AC):
+            self._is_urgent.set()
+
+    def get(self) -> Event:
+        while not self._events:
+            self._is_urgent.wait(_GATHER_SECONDS)
+            self._is_urgent.clear()
+        return self._events.popleft()
+
+
 class _Round:
     """Builds each program with one job, then spreads its cases over the workers."""
 
@@ -86,7 +107,7 @@ class _Round:
         self._judge = judge
         self._progress = progress
         self._tasks = TaskMaker(judge.files)
-        self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self._events = _Inbox()
         self._sent: dict[str, _Sent] = {}
         self._workers = max(len(judge.executor.status().workers), 1)
         prefix = os.urandom(8).hex()

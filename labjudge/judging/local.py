@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from labjudge.cache.files import FileStore
-from labjudge.cache.store import Cache, cache_directory
+from labjudge.cache.location import cache_directory, max_cache_bytes
+from labjudge.cache.store import Cache
 from labjudge.judging.judge import Judge
 from labjudge.judging.pool import LocalPool, usable_cores
 from labjudge.judging.shared import Shared
@@ -25,7 +26,10 @@ def local_judge(
     """`private` folders are kept from programs even if they lie among the system's own."""
     sandbox = choose_sandbox(sandbox)
     hidden = tuple(dict.fromkeys([*private, Path("~").expanduser(), Path(tempfile.gettempdir())]))
-    with closing(FileStore()) as files, closing(Cache(cache_directory())) as cache:
+    with (
+        closing(FileStore()) as files,
+        closing(Cache(cache_directory(), max_cache_bytes())) as cache,
+    ):
         shared = Shared(languages, files, cache, sandbox, hidden)
         with closing(LocalPool(shared, worker_count or usable_cores())) as pool:
             yield Judge(pool, files, languages, reuse_runs)

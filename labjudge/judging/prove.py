@@ -7,7 +7,7 @@ bad program does. The language's own tiny program tells the two apart.
 from pathlib import PurePosixPath
 
 from labjudge.judging.build import build
-from labjudge.judging.execute import execute
+from labjudge.judging.execute import Runner, execute
 from labjudge.judging.workspace import Workspace
 from labjudge.languages.toolchain import Toolchain
 from labjudge.model.errors import JudgeError, SubmissionError
@@ -59,7 +59,8 @@ def _fault(
         built = build(program, toolchain, workspace, before_blaming=None)
     except SubmissionError as error:
         return str(error)
-    run = execute(built, Task("hello", store.add_bytes(b""), _LIMITS, None), workspace)
+    task = Task("hello", store.add_bytes(b""), _LIMITS, None)
+    run = execute(Runner(built, workspace), task, workspace.shared.confirmed_slow)
     run.output.close()
     if run.report.succeeded:
         return None

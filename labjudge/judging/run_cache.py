@@ -1,7 +1,8 @@
 """Keeps runs apart from their checks, so that a new answer needs no new run."""
 
+import io
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from labjudge.cache.store import Cache, key_of
@@ -10,6 +11,8 @@ from labjudge.model.job import Task
 from labjudge.model.limits import Usage
 from labjudge.model.stored import Blob
 from labjudge.sandbox.command import Ending, RunReport
+
+_TINY_OUTPUT_BYTES = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,30 +24,37 @@ class Recalled:
 
 def run_key(build: Build, task: Task) -> str:
     """The build's key covers the sources, the flags, the toolchain and the sandbox."""
-    return key_of("run", build.key, task.input, task.limits, task.args, task.files)
+    return key_of(
+        "run and output", build.key, task.input.sha256, task.limits, task.args, task.files
+    )
 
 
 def remember(cache: Cache, key: str, report: RunReport, output: BinaryIO, blob: Blob) -> None:
-    """The output is kept by its own hash, so a class that agrees on it stores it once."""
+    """Unless tiny, the output is kept by its own hash, so a class that agrees stores it once."""
+    output.seek(0)
+    tiny = output.read().decode("latin-1") if blob.size_bytes <= _TINY_OUTPUT_BYTES else None
+    usage = report.usage
     fields = [
         report.ending,
         report.exit_code,
-        astuple(report.usage),
+        (usage.cpu_seconds, usage.wall_seconds, usage.memory_bytes),
         report.stderr.decode("latin-1"),
         report.start_error,
         report.scratch_was_full,
-        astuple(blob),
+        (blob.sha256, blob.size_bytes),
+        tiny,
     ]
     cache.put(key, json.dumps(fields).encode())
-    cache.put(blob.sha256, output)
+    if tiny is None:
+        cache.put(blob.sha256, output)
 
 
 def recall(cache: Cache, key: str) -> Recalled | None:
     record = cache.get(key)
     if record is None:
         return None
-    ending, exit_code, usage, stderr, start_error, scratch_was_full, blob = json.loads(record)
-    output = cache.open(blob[0])
+    ending, exit_code, usage, stderr, start_error, was_full, blob, tiny = json.loads(record)
+    output = cache.open(blob[0]) if tiny is None else io.BytesIO(tiny.encode("latin-1"))
     if output is None:
         return None
     report = RunReport(
@@ -53,6 +63,6 @@ def recall(cache: Cache, key: str) -> Recalled | None:
         Usage(*usage),
         stderr.encode("latin-1"),
         start_error,
-        scratch_was_full,
+        was_full,
     )
     return Recalled(report, output, Blob(*blob))

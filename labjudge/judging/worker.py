@@ -1,7 +1,6 @@
 """Does one job: builds the program, then runs and checks it case by case."""
 
 import io
-import logging
 from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO
@@ -10,9 +9,8 @@ from labjudge.cache.files import blob_of
 from labjudge.cache.store import key_of
 from labjudge.fileio.text import chunks
 from labjudge.judging import run_cache
-from labjudge.judging.build import Build, build
-from labjudge.judging.compare import compare
-from labjudge.judging.execute import execute
+from labjudge.judging.build import build
+from labjudge.judging.execute import Runner, execute
 from labjudge.judging.explain import failure_of, wrong_output
 from labjudge.judging.prove import require_working
 from labjudge.judging.score import stops
@@ -28,8 +26,6 @@ from labjudge.model.verdict import Verdict
 
 # Below this, comparing again is quicker than looking the result up.
 _CHECK_WORTH_CACHING_BYTES = 64 * KIB
-
-_log = logging.getLogger(__name__)
 
 
 def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> None:
@@ -51,10 +47,11 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
     if failure:
         return
 
+    runner = Runner(built, workspace)
     for task in job.tasks:
         workspace.check_cancelled()
         try:
-            outcome = _do_task(built, task, workspace, job.reuse_runs, prove)
+            outcome = _do_task(runner, task, workspace, job.reuse_runs, prove)
         except Cancelled:
             raise
         except Exception as error:
@@ -67,17 +64,19 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
 def _our_fault(error: Exception) -> str:
     if isinstance(error, JudgeError | OSError):
         return printable_lines(str(error))
-    _log.debug("unexpected failure", exc_info=error)
-    return printable_lines(f"a bug in labjudge: {error!r}")
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return printable_lines(f"a bug in labjudge: {error!r} in {place.name}, line {place.lineno}")
 
 
 def _do_task(
-    built: Build, task: Task, workspace: Workspace, reuse_runs: bool, prove: Callable[[], None]
+    runner: Runner, task: Task, workspace: Workspace, reuse_runs: bool, prove: Callable[[], None]
 ) -> Outcome:
-    shared = workspace.shared
+    shared, built = workspace.shared, runner.build
     key = run_cache.run_key(built, task)
     recalled = run_cache.recall(shared.cache, key) if reuse_runs else None
-    run = recalled or execute(built, task, workspace)
+    run = recalled or execute(runner, task, shared.confirmed_slow)
     with run.output:
         output = run.output
         failure = failure_of(run.report, task.limits, built)
@@ -124,6 +123,8 @@ def _check(check: Check, output: BinaryIO, output_blob: Blob, workspace: Workspa
     """The first difference, or nothing if the output is right."""
     if output_blob == check.answer:
         return ""
+    from labjudge.judging.compare import compare
+
     shared = workspace.shared
     is_worth_caching = output_blob.size_bytes >= _CHECK_WORTH_CACHING_BYTES
     key = key_of("check", check, output_blob)

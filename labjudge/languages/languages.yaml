@@ -112,7 +112,7 @@ languages:
     install: install a JDK (Debian and Ubuntu call it default-jdk-headless)
     locate: "{java} -XshowSettings:properties -version"
     locate_pattern: 'java\.home = (.*)'
-    version: "{javac} -J-XX:TieredStopAtLevel=1 -version"
+    version: "{java} -version"
     mounts: [/etc/java*, /etc/crypto-policies]
     needs_utf8: true
     defines_main: '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|\bvoid\s+(main)\s*\('

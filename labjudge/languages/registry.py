@@ -10,7 +10,7 @@ from platformdirs import user_config_path
 
 from labjudge.fileio.settings import changes_to, pairs_of, read_settings, setting, suggest
 from labjudge.fileio.values import format_version
-from labjudge.fileio.yaml_file import Document, read_yaml
+from labjudge.fileio.yaml_file import Document, read_own_yaml, read_yaml
 from labjudge.languages.language import (
     BUILD_PLACEHOLDERS,
     PLACEHOLDER,
@@ -39,7 +39,7 @@ def user_languages_path() -> Path:
 
 
 def load_languages() -> Languages:
-    languages = _laid_over({}, read_yaml(_BUILT_IN))
+    languages = _laid_over({}, read_own_yaml(_BUILT_IN))
     path = user_languages_path()
     if os.environ.get("JUDGE_LANGUAGES") or os.path.exists(path):  # noqa: PTH110 (never raises)
         languages = _laid_over(languages, read_yaml(path))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -58,8 +59,7 @@ def plan_rules(view: View) -> list[tuple[Literal["read", "write", "hide"], Path]
 
 def _visible(view: View) -> list[Entry]:
     """A folder comes before what lies in it."""
-    paths = [*map(Path, _SYSTEM.split()), *view.shown]
-    wanted = {entry.path: entry for path in paths if path.exists() for entry in _reach(path)}
+    wanted = _system() | _reaching(view.shown)
     for path in view.hidden:
         real = path.resolve()
         if real.is_dir():
@@ -67,12 +67,24 @@ def _visible(view: View) -> list[Entry]:
             wanted.setdefault(real, Entry("hide", "", real))
 
     entries: list[Entry] = []
+    around: list[Entry] = []
     for path, entry in sorted(wanted.items()):
-        around = next((e for e in reversed(entries) if path.is_relative_to(e.path)), None)
-        visible = around is not None and around.kind == "bind"
+        while around and path.parts[: len(around[-1].path.parts)] != around[-1].path.parts:
+            around.pop()
+        visible = bool(around) and around[-1].kind == "bind"
         if visible == (entry.kind == "hide"):
             entries.append(entry)
+            around.append(entry)
     return entries
+
+
+@cache
+def _system() -> dict[Path, Entry]:
+    return _reaching(map(Path, _SYSTEM.split()))
+
+
+def _reaching(paths: Iterable[Path]) -> dict[Path, Entry]:
+    return {entry.path: entry for path in paths if path.exists() for entry in _reach(path)}
 
 
 def _reach(path: Path, depth: int = 0) -> Iterator[Entry]:

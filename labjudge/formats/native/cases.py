@@ -1,5 +1,6 @@
 """Finds the cases under cases/, and everything that is wrong with that folder."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -63,7 +64,7 @@ class CaseFinder:
         for name in sorted(listings, key=natural_key):
             group = SAMPLE_GROUP if name.lower() == SAMPLE_GROUP else name or LOOSE_GROUP
             listing = [entry for entry in listings[name] if name or not _is_group(entry)]
-            if cases := list(self._cases(listing, f"{name}/" if name else "")):
+            if cases := list(self._cases(folder / name, listing, f"{name}/" if name else "")):
                 groups.setdefault(group, []).extend(cases)
         return groups
 
@@ -82,7 +83,9 @@ class CaseFinder:
                 found.append(entry)
         return found
 
-    def _cases(self, listing: list[os.DirEntry[str]], prefix: str) -> Iterator[CaseFiles]:
+    def _cases(
+        self, folder: Path, listing: list[os.DirEntry[str]], prefix: str
+    ) -> Iterator[CaseFiles]:
         by_stem: dict[str, dict[str, os.DirEntry[str]]] = {}
         for entry in sorted(listing, key=lambda entry: entry.name):
             stem, dot, extension = entry.name.rpartition(".")
@@ -95,16 +98,16 @@ class CaseFinder:
         for stem in sorted(by_stem, key=natural_key):
             parts = by_stem[stem]
             if "input" in parts:
-                yield self._case(prefix + stem, parts)
+                yield self._case(prefix + stem, folder, parts)
             else:
                 for entry in parts.values():
                     self._note(entry, f"belongs to no case: there is no {stem}.in")
 
-    def _case(self, name: str, parts: dict[str, os.DirEntry[str]]) -> CaseFiles:
-        input_path = Path(parts["input"].path)
+    def _case(self, name: str, folder: Path, parts: dict[str, os.DirEntry[str]]) -> CaseFiles:
+        input_path = folder / parts["input"].name
         self._check_data(parts["input"])
         if "answer" in parts:
-            answer_path = Path(parts["answer"].path)
+            answer_path = folder / parts["answer"].name
             if self._needs_answers:
                 self._check_data(parts["answer"])
         else:
@@ -127,18 +130,17 @@ class CaseFinder:
 
     def _check_data(self, entry: os.DirEntry[str]) -> None:
         """An answer saved in another encoding would make every right program wrong."""
-        path = Path(entry.path)
         try:
-            with path.open("rb", buffering=0) as file:
+            with io.FileIO(entry.path) as file:
                 if os.fstat(file.fileno()).st_size > MAX_CASE_BYTES:
                     self._note(entry, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
                 elif self._is_text and (line := first_line_not_text(file)):
                     text = (
                         "is not UTF-8 text; save it as UTF-8, or set `binary: true` in problem.yaml"
                     )
-                    self.mistakes.append(Mistake(path, text, line))
+                    self.mistakes.append(Mistake(Path(entry.path), text, line))
         except OSError as error:
-            self.mistakes += unreadable(path, error).mistakes
+            self.mistakes += unreadable(Path(entry.path), error).mistakes
 
     def _stray(self, entry: os.DirEntry[str]) -> None:
         """A misnamed case would otherwise drop out of the grading unseen."""

@@ -122,6 +122,8 @@ static void grant(const char *path, uint64_t rights)
 /* The rules are made anew for each run, since they name its scratch and its folder in /proc. */
 static void before_run(void)
 {
+    if (ruleset)
+        close(ruleset);
     ruleset = must(syscall(CREATE_RULESET, &handled_rights, sizeof handled_rights, 0), "Landlock");
     for (const struct entry *entry = entries; entry < entries + entry_count; entry++)
         if (entry->rights)
@@ -143,7 +145,6 @@ static void after_run(void)
 {
     *running_group = 0;
     close(own_proc_fd);
-    close(ruleset);
 }
 
 static int fresh_folder(const char *path)

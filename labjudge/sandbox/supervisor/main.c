@@ -41,6 +41,7 @@ static void reset_inherited_state(void)
 
 static void reply_with_folder(int fd)
 {
+    prepared_scratch_bytes = 0;
     send_reply("ok", NULL, 0, fd);
     close(fd);
 }

@@ -46,6 +46,8 @@ struct run {
 static char stderr_text[2 * KEPT_STDERR_BYTES];
 static int64_t stderr_bytes;
 
+int64_t prepared_scratch_bytes;
+
 static int64_t now_us(void)
 {
     struct timespec now;
@@ -268,6 +270,16 @@ static void end_all_processes(struct run *run)
     }
 }
 
+/* Zero means that the harness has asked for the scratch already, to put files in it. */
+static void prepare(int64_t scratch_bytes)
+{
+    if (scratch_bytes)
+        close(confinement->fresh_scratch(scratch_bytes));
+    if (confinement->before_run)
+        confinement->before_run();
+    prepared_scratch_bytes = scratch_bytes;
+}
+
 /* Descriptors: standard input, then standard output, which joins standard error if absent. */
 void serve_run(struct request *request)
 {
@@ -285,9 +297,8 @@ void serve_run(struct request *request)
     run.argv = take_list(request);
     run.environment = take_list(request);
 
-    /* Zero means that the harness has asked for the scratch already, to put files in it. */
-    if (scratch_bytes)
-        close(confinement->fresh_scratch(scratch_bytes));
+    if (!scratch_bytes || scratch_bytes != prepared_scratch_bytes)
+        prepare(scratch_bytes);
     int stderr_pipe[2];
     must(pipe2(stderr_pipe, O_CLOEXEC), "pipe");
     /* The program can reopen the pipe and empty it just before we read. */
@@ -297,8 +308,6 @@ void serve_run(struct request *request)
     run.stdout_fd = request->fd_count > 1 ? request->fds[1] : stderr_pipe[1];
     run.stderr_fd = stderr_pipe[1];
 
-    if (confinement->before_run)
-        confinement->before_run();
     if (confinement->needs_watching)
         run.own_core_wait_before_us = own_core_wait_us();
     int pidfd = start_program(&run);
@@ -326,4 +335,9 @@ void serve_run(struct request *request)
              ending, run.status, run.failed_errno, run.reaped_cpu_us, wall_us,
              run.peak_memory_bytes, stderr_bytes, scratch_is_full);
     send_reply(text, stderr_text, kept_stderr_bytes(), -1);
+
+    /* The next run is most likely of the same kind, and the harness is busy with this one. */
+    prepared_scratch_bytes = 0;
+    if (scratch_bytes)
+        prepare(scratch_bytes);
 }

@@ -98,6 +98,8 @@ pid_t living_thread(pid_t pid);
 
 /* run.c */
 
+extern int64_t prepared_scratch_bytes; /* 0 unless all is ready for a run with such a scratch */
+
 void install_filter(struct sock_fprog filter);
 void serve_run(struct request *request);
 

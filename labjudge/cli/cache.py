@@ -1,0 +1,34 @@
+"""`judge cache`"""
+
+import sqlite3
+from contextlib import closing
+
+from labjudge.cache.location import cache_directory, max_cache_bytes
+from labjudge.cache.store import Cache
+from labjudge.cli.json_output import print_json
+from labjudge.cli.status import Status
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import size_in_words
+from labjudge.model.text import printable
+
+
+def cache(should_clear: bool, as_json: bool) -> Status:
+    with closing(Cache(cache_directory(), max_cache_bytes())) as store:
+        if not store.is_usable:
+            return Status.JUDGE_FAILED
+        before_bytes = store.size_bytes()
+        try:
+            if should_clear:
+                store.clear()
+        except sqlite3.Error as error:
+            raise JudgeError(f"the cache cannot be cleared: {error}") from error
+        size_bytes, max_bytes = store.size_bytes(), store.max_bytes
+
+    folder = printable(str(cache_directory()))
+    if as_json:
+        print_json({"cache": cache_directory(), "size_bytes": size_bytes, "max_bytes": max_bytes})
+    elif should_clear:
+        print(f"Cleared {size_in_words(before_bytes)} from {folder}")
+    else:
+        print(f"{folder} holds {size_in_words(size_bytes)} of at most {size_in_words(max_bytes)}")
+    return Status.FINE
