@@ -70,6 +70,7 @@ def on_class(
             lambda said: said.count(" AC ") == len(sources),
             current,
             environment,
+            may_exit_with=1,  # It objects to bits/stdc++.h, and runs the solutions all the same.
             before=forget,
         ),
     }

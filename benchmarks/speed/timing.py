@@ -22,6 +22,7 @@ class Contender:
     """Shown the output, since a tool that skipped its work would win."""
     directory: Path | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    may_exit_with: int = 0
     before: Callable[[], object] = lambda: None
 
 
@@ -63,7 +64,7 @@ def once(contender: Contender) -> Timing:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         said = output.read()
-    if process.returncode or not contender.is_right(said):
+    if process.returncode not in (0, contender.may_exit_with) or not contender.is_right(said):
         sys.exit(f"{contender.argv[0]} did not do its work:\n{said[-3000:]}")
     return Timing(seconds, used.ru_maxrss * 1024 / 1e6)
 

@@ -41,6 +41,18 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS by_use ON entries (used, size);
 """
 
+# The second comes of an error message that quotes damaged text.
+_DATABASE_ERRORS = (sqlite3.Error, UnicodeDecodeError)
+_PASSING_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_CANTOPEN,
+)
+
 _Row = tuple[float, int, str, bytes | None]
 """When it was used, its size, its checksum, and its data unless that is in a file."""
 
@@ -159,7 +171,7 @@ class Cache:
         self.folder.chmod(0o700)
         try:
             self._open_database()
-        except sqlite3.DatabaseError as error:
+        except _DATABASE_ERRORS as error:
             if not _is_damage(error):
                 raise
             self._discard()
@@ -187,7 +199,7 @@ class Cache:
                 return []
             try:
                 return self._database.execute(statement, values).fetchall()
-            except sqlite3.DatabaseError as error:
+            except _DATABASE_ERRORS as error:
                 if not _is_damage(error):
                     raise
                 self._database.close()
@@ -268,7 +280,7 @@ class Cache:
     def _forgiving(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, *_DATABASE_ERRORS) as error:
             if not self._warned:
                 self._warned = True
                 text = f"the cache is not working, so judging may be slower: {error}"
@@ -286,9 +298,9 @@ def _one_process_at_a_time(folder: Path) -> Iterator[None]:
         os.close(fd)
 
 
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def _is_damage(error: Exception) -> bool:
+    """Damage can pass for a missing column or a newer format, so it is all that is not passing."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in _PASSING_FAULTS
 
 
 def _checksum(key: str, pieces: Iterable[bytes]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import content_of, entries
 from labjudge.fileio.text import clean
-from labjudge.languages import java, python, references
+from labjudge.languages import python, references
 from labjudge.languages.language import Language, Style
 from labjudge.model.limits import MIB
 from labjudge.model.submission import File
@@ -64,6 +64,8 @@ def _is_meant(language: Language, content: bytes, neighbour: File) -> bool:
         return content.decode(errors="replace"), theirs.decode(errors="replace")
 
     if language.style is Style.JAVA:
+        from labjudge.languages import java
+
         return java.means_neighbour(*texts(), neighbour.name)
     if language.style is Style.PYTHON and python.is_standard(neighbour.name):
         return python.means_neighbour(*texts())

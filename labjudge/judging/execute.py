@@ -10,6 +10,7 @@ from labjudge.languages.language import Style, expand
 from labjudge.model.errors import JudgeError
 from labjudge.model.job import Task
 from labjudge.model.limits import GIB, KIB, MIB, Limits
+from labjudge.sandbox.base import Chore
 from labjudge.sandbox.command import Command, Ending, RunReport
 
 CPU_GRACE = 0.5
@@ -34,6 +35,7 @@ class Runner:
     def __init__(self, build: Build, workspace: Workspace) -> None:
         self.build, self._workspace = build, workspace
         self._commands: dict[tuple[Limits, str], Command] = {}
+        self._chore: Chore | None = None
         program, language = build.program, build.toolchain.language
         # They are copied to the working directory, so that a program can open or rewrite them.
         self._data_files = {
@@ -41,6 +43,16 @@ class Runner:
             for file in program.files
             if not language.is_code(file.name) and file.name != program.entry
         }
+
+    def put_off(self, chore: Chore) -> None:
+        """Until the next program is under way, or until `catch_up` if that comes first."""
+        self.catch_up()
+        self._chore = chore
+
+    def catch_up(self) -> None:
+        chore, self._chore = self._chore, None
+        if chore:
+            chore()
 
     def once(self, task: Task, alone: bool) -> Run:
         build, store = self.build, self._workspace.shared.files
@@ -55,7 +67,7 @@ class Runner:
             if task.args:
                 command = replace(command, argv=command.argv + task.args)
             with store.open(task.input) as stdin:
-                return Run(*slot.sandbox.run(command, stdin, files))
+                return Run(*slot.sandbox.run(command, stdin, files, self.catch_up))
 
         return self._workspace.use(build.toolchain, attempt, alone)
 

@@ -43,20 +43,13 @@ class Failure:
         return self.verdict.in_words + (f": {self.safe_detail}" if self.safe_detail else "")
 
 
-def failure_of(report: RunReport, limits: Limits, build: Build) -> Failure | None:
-    """None if the program ended well, so that its output decides."""
-    return None if report.succeeded else _failure(report, limits, build)
-
-
-def wrong_output(difference: str, report: RunReport, limits: Limits, build: Build) -> Failure:
-    """Solutions run in a thread to get a deep stack, and a thread's crash leaves exit code 0."""
-    if _THREAD_DIED in report.stderr and _exception(report.stderr, build.toolchain.language):
-        return _failure(report, limits, build)
-    return Failure(Verdict.WA, difference)
-
-
-def _failure(report: RunReport, limits: Limits, build: Build) -> Failure:
+def failure_of(report: RunReport, difference: str, limits: Limits, build: Build) -> Failure:
+    """For a run that ended badly, or that ended well with this difference from the answer."""
     language = build.toolchain.language
+    # Solutions run in a thread to get a deep stack, and a thread's crash leaves exit code 0.
+    thread_died = _THREAD_DIED in report.stderr and _exception(report.stderr, language)
+    if report.succeeded and not thread_died:
+        return Failure(Verdict.WA, difference)
     cpu_seconds = report.usage.cpu_seconds
     memory_limit = size_in_words(limits.memory_bytes)
 

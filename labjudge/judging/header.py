@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from labjudge.cache.store import key_of
-from labjudge.judging.compiler import run_compiler
+from labjudge.judging import compiler
 from labjudge.judging.workspace import Workspace
 from labjudge.languages.language import expand
 from labjudge.languages.toolchain import Toolchain
@@ -47,7 +47,9 @@ def precompiled_header(
         "entry": _SOURCE,
     }
     source = {_SOURCE: f"#include <{language.header}>\n".encode()}
-    _, made = run_compiler(expand(language.precompile, values), source, toolchain, workspace)
+    _, made = compiler.run_compiler(
+        expand(language.precompile, values), source, toolchain, workspace
+    )
     if _MADE in made:
         shared.cache.put(name, made[_MADE])
         shared.headers[key] = shared.cache.path_of(name)

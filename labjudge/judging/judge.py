@@ -10,13 +10,12 @@ from dataclasses import dataclass, field, replace
 from labjudge.cache.files import FileStore
 from labjudge.judging import score
 from labjudge.judging.prepare import prepare
-from labjudge.judging.student_view import JUDGE_ERROR_FEEDBACK
 from labjudge.judging.tasks import TaskMaker
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Built, CaseDone, Event, Executor, Job, Priority, Program, Task
 from labjudge.model.problem import Problem, StopRule
-from labjudge.model.result import Outcome, Result
+from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome, Result
 from labjudge.model.submission import Submission
 from labjudge.model.text import printable_lines
 from labjudge.model.verdict import Verdict

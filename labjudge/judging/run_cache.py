@@ -22,14 +22,16 @@ class Recalled:
     output_blob: Blob
 
 
-def run_key(build: Build, task: Task) -> str:
+def _key(build: Build, task: Task) -> str:
     """The build's key covers the sources, the flags, the toolchain and the sandbox."""
     return key_of(
         "run and output", build.key, task.input.sha256, task.limits, task.args, task.files
     )
 
 
-def remember(cache: Cache, key: str, report: RunReport, output: BinaryIO, blob: Blob) -> None:
+def remember(
+    cache: Cache, build: Build, task: Task, report: RunReport, output: BinaryIO, blob: Blob
+) -> None:
     """Unless tiny, the output is kept by its own hash, so a class that agrees stores it once."""
     output.seek(0)
     tiny = output.read().decode("latin-1") if blob.size_bytes <= _TINY_OUTPUT_BYTES else None
@@ -44,13 +46,13 @@ def remember(cache: Cache, key: str, report: RunReport, output: BinaryIO, blob: 
         (blob.sha256, blob.size_bytes),
         tiny,
     ]
-    cache.put(key, json.dumps(fields).encode())
+    cache.put(_key(build, task), json.dumps(fields).encode())
     if tiny is None:
         cache.put(blob.sha256, output)
 
 
-def recall(cache: Cache, key: str) -> Recalled | None:
-    record = cache.get(key)
+def recall(cache: Cache, build: Build, task: Task) -> Recalled | None:
+    record = cache.get(_key(build, task))
     if record is None:
         return None
     ending, exit_code, usage, stderr, start_error, was_full, blob, tiny = json.loads(record)

@@ -51,9 +51,11 @@ def next_batches(root: Group, outcomes: Mapping[str, Outcome]) -> list[Batch]:
 
 def score(root: Group, outcomes: Mapping[str, Outcome]) -> Result:
     """Outcomes past a stop are left out, so the result does not depend on what ran in parallel."""
-    best, worst = _Walk(outcomes, je_passes=True), _Walk(outcomes, je_passes=False)
+    best = worst = _Walk(outcomes, je_passes=True)
     best.group(root)
-    worst.group(root)
+    if any(outcome.verdict is Verdict.JE for outcome in outcomes.values()):
+        worst = _Walk(outcomes, je_passes=False)
+        worst.group(root)
     assert not best.batches
 
     def settle(group: Group) -> GroupResult:

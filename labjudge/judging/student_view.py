@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from labjudge.model.result import CaseResult, Result
+from labjudge.model.result import JUDGE_ERROR_FEEDBACK, CaseResult, Result
 from labjudge.model.verdict import Verdict
-
-JUDGE_ERROR_FEEDBACK = "The judge failed. This is not your fault and costs you no points."
 
 
 def student_view(result: Result) -> Result:

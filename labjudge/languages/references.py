@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 
-from labjudge.languages import java, python
+from labjudge.languages import python
 from labjudge.languages.language import Language, Style
 
 Uses = Mapping[str, Collection[str]]
@@ -25,6 +25,8 @@ def mentions(language: Language, content: bytes) -> set[str]:
     """Paths as the source spells them, which may lack an extension."""
     code = code_of(language, content)
     if language.style is Style.JAVA:
+        from labjudge.languages import java
+
         return java.mentioned_paths(code)
     if language.style is Style.PYTHON:
         return python.imported_paths(code)
@@ -63,6 +65,8 @@ def _file_names(language: Language, path: str) -> list[str]:
 def uses_among(language: Language, files: Mapping[str, bytes]) -> Uses:
     code = {name: content for name, content in files.items() if language.is_code(name)}
     if language.style is Style.JAVA:
+        from labjudge.languages import java
+
         return java.uses_among({name: code_of(language, code[name]) for name in code})
     folders = header_folders(language, code)
     return {name: used_by(language, name, code[name], code.__contains__, folders) for name in code}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from labjudge.fileio.text import clean, is_plain_text
-from labjudge.languages import java, python, references, sources
+from labjudge.languages import python, references, sources
 from labjudge.languages.language import Language, Style
 from labjudge.model.errors import SubmissionError
 
@@ -20,6 +20,8 @@ def tidied(
         if language.is_code(name):
             content = _as_source(language, name, content)
             if language.style is Style.JAVA:
+                from labjudge.languages import java
+
                 new_name = java.file_name_for(name, content.decode(errors="replace"))
         elif language.style is Style.EXECUTABLE and sources.is_script(content):
             # A script may carry a binary payload.

@@ -7,6 +7,8 @@ from labjudge.model.limits import Usage
 from labjudge.model.stored import Blob
 from labjudge.model.verdict import Verdict
 
+JUDGE_ERROR_FEEDBACK = "The judge failed. This is not your fault and costs you no points."
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:

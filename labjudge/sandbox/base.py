@@ -1,10 +1,12 @@
 """What every sandbox offers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import BinaryIO, Protocol
 
 from labjudge.model.errors import JudgeError
 from labjudge.sandbox.command import Command, RunReport
+
+Chore = Callable[[], object]
 
 
 class SandboxGone(JudgeError):
@@ -21,10 +23,11 @@ class Sandbox(Protocol):
         """Replaces what `program_folder` holds."""
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes]
+        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
         """Runs on a copy of `stdin`, in a fresh working directory that holds `files`.
 
+        `meanwhile` is called once the program is under way. It must be brief and raise nothing.
         Returns the standard output too, for the caller to close.
         """
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labjudge.model.errors import JudgeError
-from labjudge.sandbox.base import SandboxGone
+from labjudge.sandbox.base import Chore, SandboxGone
 
 BUILT = Path(__file__).with_name("built")
 _MAX_REPLY_BYTES = 40_000
@@ -59,9 +59,11 @@ class Channel:
                 start_new_session=True,
             )
 
-    def ask(self, request: bytes, fds: Sequence[int] = ()) -> Reply:
+    def ask(self, request: bytes, fds: Sequence[int] = (), meanwhile: Chore | None = None) -> Reply:
         try:
             socket.send_fds(self._socket, [request], fds)
+            if meanwhile:
+                meanwhile()
             data, received, _, _ = socket.recv_fds(self._socket, _MAX_REPLY_BYTES, 1)
         except ConnectionError:
             data, received = b"", []

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import resource
 import shutil
 from collections.abc import Iterator, Mapping
@@ -9,13 +10,19 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import BinaryIO
 
+from labjudge.model.errors import JudgeError
 from labjudge.model.limits import MIB, Usage
 from labjudge.sandbox import layout, policy, rlimits
+from labjudge.sandbox.base import Chore
 from labjudge.sandbox.channel import Channel, Reply, counted, packet
 from labjudge.sandbox.command import Command, Ending, RunReport, View
 from labjudge.sandbox.folder import private_folder, put_files, space_for, take_files
 from labjudge.sandbox.report import check_disk, settled, start_error_of, with_gap
 from labjudge.sandbox.streams import empty_output, sealed_input
+
+_NO_SEMAPHORES = re.compile(
+    rb"SemLock.*\n(?: .*\n)*PermissionError|(?:sem|shm)_open: Permission|denied: '/(?:dev/shm|psm_)"
+)
 
 
 class SupervisedSandbox:
@@ -44,15 +51,15 @@ class SupervisedSandbox:
             put_files(folder_fd, files)
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes]
+        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
         output = empty_output()
         try:
             if not files:
                 scratch_bytes = rlimits.scratch_bytes(command.limits)
-                return self._run(command, stdin, output, scratch_bytes, fresh=True), output
+                return self._run(command, stdin, output, scratch_bytes, True, meanwhile), output
             with self._scratch_with(command, files) as (_, scratch_bytes):
-                return self._run(command, stdin, output, scratch_bytes, fresh=False), output
+                return self._run(command, stdin, output, scratch_bytes, False, meanwhile), output
         except BaseException:
             output.close()
             raise
@@ -96,15 +103,23 @@ class SupervisedSandbox:
         stdout: BinaryIO | None,
         scratch_bytes: int,
         fresh: bool,
+        meanwhile: Chore | None = None,
     ) -> RunReport:
         request = _run_request(command, self._root, scratch_bytes, fresh)
         with sealed_input(stdin) as input_fd:
             fds = [input_fd] if stdout is None else [input_fd, stdout.fileno()]
-            report = _read_report(self._channel.ask(request, fds), self._is_landlock)
+            report = _read_report(self._channel.ask(request, fds, meanwhile), self._is_landlock)
         if self._is_landlock and report.ending is not Ending.FILES:
             check_disk(self._root, report, scratch_bytes)
+            _check_semaphores(report, command)
         output_bytes = 0 if stdout is None else stdout.seek(0, os.SEEK_END)
         return settled(report, command.limits, output_bytes)
+
+
+def _check_semaphores(report: RunReport, command: Command) -> None:
+    """They live in /dev/shm, which under Landlock would be shared with the whole machine."""
+    if command.limits.processes > 1 and report.exit_code and _NO_SEMAPHORES.search(report.stderr):
+        raise JudgeError("the program needs /dev/shm, which only the namespaces sandbox has")
 
 
 @lru_cache(maxsize=64)

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import Usage
 from labjudge.sandbox import rlimits
-from labjudge.sandbox.base import SandboxGone
+from labjudge.sandbox.base import Chore, SandboxGone
 from labjudge.sandbox.command import Command, Ending, RunReport
 from labjudge.sandbox.folder import put_files, space_for, take_files
 from labjudge.sandbox.meter import SAMPLE_SECONDS, Meter
@@ -60,8 +60,9 @@ class UnconfinedSandbox:
             put_files(folder_fd, files)
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes]
+        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
+        meanwhile()  # Once the program has started, this thread has to watch it.
         with self._scratch_with(stdin, files) as scratch, contextlib.ExitStack() as on_failure:
             output = on_failure.enter_context((scratch / "output").open("w+b"))
             report = self._run(command, scratch, output, files)

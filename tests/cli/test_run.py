@@ -149,3 +149,19 @@ def test_ctrl_c_stops_cleanly(tmp_path, number):
     assert (process.returncode, out) == (128 + number, "")
     assert err == ("Stopped.\n" if number == signal.SIGINT else "")
     assert not any(map(is_alive, started))
+
+
+UNUSED_BY_A_CACHED_RUN = """
+    csv difflib logging psutil rich tabulate zipfile labjudge.authoring labjudge.classroom
+    labjudge.judging.compare labjudge.judging.explain labjudge.judging.header
+    labjudge.judging.prove labjudge.languages.java labjudge.sandbox.unconfined
+"""
+
+
+def test_a_cached_run_imports_nothing_that_it_does_not_use(home):
+    arguments = ("run", "double", "right.py", "--json")
+    command(*arguments, cwd=home)
+    done = command(*arguments, cwd=home, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "labjudge.judging.run_cache" in imported
+    assert imported.isdisjoint(UNUSED_BY_A_CACHED_RUN.split())

@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 
-from labjudge.judging.student_view import JUDGE_ERROR_FEEDBACK, student_view
-from labjudge.model.result import CaseResult, Outcome, Result
+from labjudge.judging.student_view import student_view
+from labjudge.model.result import JUDGE_ERROR_FEEDBACK, CaseResult, Outcome, Result
 from labjudge.model.stored import Blob
 from labjudge.model.verdict import Verdict
 from tests.support import judge_one, make_problem

@@ -318,3 +318,13 @@ def test_flags_that_name_an_included_file_do_not_turn_a_crash_into_a_je(tmp_path
     spec, files = "flags: {c: [-include, grader.h]}", {"include/grader.h": "#define CODE 4"}
     problem = make_problem(tmp_path / "p", spec=spec, files=files)
     assert judge_one(problem, c_main("return CODE;")).verdict == "RTE"
+
+
+def test_multiprocessing_works_or_is_our_fault(tmp_path, sandbox):
+    source = (
+        "from multiprocessing import Pool\nwith Pool(2) as p:\n    print(*p.map(abs, [-1, -2]))"
+    )
+    outcome = outcome_of(
+        tmp_path, python(source), answer="1 2", spec="processes: 16\ntime_limit: 9"
+    )
+    assert outcome.verdict == ("JE" if sandbox == "landlock" else "AC")

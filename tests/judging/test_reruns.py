@@ -1,0 +1,107 @@
+"""Which runs are believed, and which are run again with the machine to themselves."""
+
+import io
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from labjudge.judging.execute import Run, execute
+from labjudge.judging.gate import Gate
+from labjudge.judging.pool import usable_cores
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import Limits, Usage
+from labjudge.sandbox.command import Ending, RunReport
+from tests.processes import wait_until
+from tests.support import judge_one, make_problem, verdicts
+
+
+def report(ending, cpu_seconds, wall_seconds, exit_code=0):
+    return RunReport(ending, exit_code, Usage(cpu_seconds, wall_seconds), b"")
+
+
+FINE = report(Ending.EXIT, 0.9, 0.9)
+BORDERLINE = report(Ending.CPU, 1.1, 1.1)
+BORDERLINE_CROWDED = report(Ending.CPU, 1.1, 3)
+FAR_OVER = report(Ending.CPU, 1.5, 1.5)
+FAR_OVER_CROWDED = report(Ending.CPU, 1.5, 4)
+STARVED = report(Ending.STARVED, 0.1, 30)
+KILLED = report(Ending.EXIT, 0.1, 0.1, -9)
+
+
+def decide(reports, confirmed):
+    left, alone = list(reports), []
+
+    def once(_task, **how):
+        alone.append(how["alone"])
+        return Run(left.pop(0), io.BytesIO())
+
+    runner = SimpleNamespace(build=SimpleNamespace(key="build"), once=once)
+    run = execute(runner, SimpleNamespace(limits=Limits(1)), confirmed)
+    assert (alone, run.report) == ([False, True][: len(reports)], reports[-1])
+    return run.is_settled
+
+
+@pytest.mark.parametrize(
+    ("reports", "may_be_cached"),
+    [
+        ([FINE], True),
+        ([FAR_OVER], True),
+        ([BORDERLINE, FINE], True),
+        ([BORDERLINE, BORDERLINE], True),
+        ([BORDERLINE, BORDERLINE_CROWDED], False),
+        ([FAR_OVER_CROWDED, FINE], True),
+        ([STARVED, FINE], True),
+        ([KILLED, FINE], True),
+    ],
+)
+def test_a_failure_that_load_could_explain_is_run_again_alone(reports, may_be_cached):
+    assert decide(reports, set()) == may_be_cached
+
+
+def test_one_confirmed_tle_ends_the_reruns_of_those_far_over():
+    confirmed = set()
+    assert decide([FAR_OVER_CROWDED, FAR_OVER], confirmed)
+    assert not decide([FAR_OVER_CROWDED], confirmed)
+    assert decide([BORDERLINE, FINE], confirmed)
+
+
+def test_a_program_that_is_starved_twice_is_a_je():
+    with pytest.raises(JudgeError, match="too busy"):
+        decide([STARVED, STARVED], set())
+
+
+def test_the_gate_gives_one_worker_the_machine():
+    gate, order = Gate(), []
+
+    def work(name, alone):
+        with gate.enter(alone):
+            order.append(name)
+
+    threads = [threading.Thread(target=work, args=a) for a in (("alone", True), ("late", False))]
+    with gate.enter(alone=False):
+        threads[0].start()
+        wait_until(lambda: gate._wanting_alone)
+        threads[1].start()
+        threads[1].join(0.1)
+        order.append("first")
+    for thread in threads:
+        thread.join()
+    assert order == ["first", "alone", "late"]
+
+
+def test_busy_strangers_cause_no_tle_and_no_ce(tmp_path, sandbox):
+    source = """
+        #include <time.h>
+        #include <unistd.h>
+        int main() { while (clock() < 0.07 * CLOCKS_PER_SEC); usleep(700000); }
+    """
+    problem = make_problem(tmp_path / "p", {n: (n, "") for n in "12"}, "time_limit: 0.1")
+    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 20: pass"]
+    with ExitStack() as stack:
+        for _ in range(4 * usable_cores()):
+            stack.callback(stack.enter_context(subprocess.Popen(spin)).kill)
+        assert verdicts(judge_one(problem, {"a.c": source})) == ["AC", "AC"]
