@@ -9,7 +9,7 @@ demo: setup
 	$(BIN)/judge grade submissions --problems problems
 
 test: $(VENV)/with-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ from labjudge.languages.toolchain import Toolchain, links_statically
 from labjudge.model.errors import SubmissionError
 from labjudge.model.job import Program
 from labjudge.sandbox.command import Ending, RunReport
+from labjudge.sandbox.rlimits import inherited_ceilings
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,14 @@ def build(
     Without that check the fault may be the toolchain's, so the CE is not kept.
     """
     shared = workspace.shared
-    key = key_of("build", shared.sandbox, toolchain.fingerprint, compiler.LIMITS, program)
+    key = key_of(
+        "build",
+        shared.sandbox,
+        toolchain.fingerprint,
+        compiler.LIMITS,
+        inherited_ceilings(),
+        program,
+    )
     files = {file.name: shared.files.read(file.blob) for file in program.files}
     if toolchain.language.build:
         with shared.turn((key, before_blaming is None)):
@@ -86,12 +94,13 @@ def _argv(program: Program, toolchain: Toolchain, more_flags: tuple[str, ...]) -
     values: dict[str, str | tuple[str, ...]] = {
         **toolchain.tools,
         "entry": program.entry,
-        "flags": more_flags + program.flags,
+        "flags": program.flags,
         # So that no file name can pass for an option.
         "sources": tuple(f"./{name}" for name in program.sources),
         "used": tuple(f"./{name}" for name in program.used),
     }
-    return expand(toolchain.language.build, values)
+    tool, *arguments = expand(toolchain.language.build, values)
+    return (tool, *more_flags, *arguments)
 
 
 def _pack(error: str | None, made: Mapping[str, bytes]) -> bytes:

@@ -15,7 +15,6 @@ from labjudge.sandbox.command import Command, Ending, RunReport
 LIMITS = Limits(cpu_seconds=30, memory_bytes=2 * GIB, output_bytes=512 * MIB, processes=512)
 
 _LOG_BYTES = 8 * KIB
-# At the start of a line, where a source's own words never stand.
 _KILLED = re.compile(rb"^[\w+-]+: fatal error: Killed signal terminated program", re.MULTILINE)
 # A source can make its compiler say these too, so they earn a second try and nothing more.
 _MACHINE_TROUBLE = re.compile(
@@ -54,7 +53,7 @@ def run_compiler(
 def load_could_explain(report: RunReport) -> bool:
     if report.ending is Ending.EXIT:
         return report.exit_code < 0 or bool(_MACHINE_TROUBLE.search(report.stderr))
-    return report.ending is Ending.STARVED
+    return report.ending in (Ending.STARVED, Ending.WALL)
 
 
 def error_of(report: RunReport) -> str | None:

@@ -76,7 +76,7 @@ def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
     """A failure that load could explain is run again alone, and the second run counts."""
     build = runner.build
     run = runner.once(task, alone=False)
-    if _is_borderline(run.report, task) or _was_disturbed(run.report):
+    if _is_borderline(run.report, task) or _was_disturbed(run.report, task):
         is_doubtful = True
     elif _was_crowded(run.report):
         # Far over the limit: when one such run has been confirmed, the next is believed.
@@ -91,7 +91,7 @@ def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
             confirmed_slow.add(build.key)
         # Other programs than ours may still have been in the way.
         in_doubt = _is_borderline(run.report, task) and _was_crowded(run.report)
-        run = replace(run, is_settled=not (in_doubt or _was_disturbed(run.report)))
+        run = replace(run, is_settled=not (in_doubt or _was_disturbed(run.report, task)))
 
     if run.report.ending is Ending.STARVED:
         run.output.close()
@@ -114,8 +114,11 @@ def _was_crowded(report: RunReport) -> bool:
     )
 
 
-def _was_disturbed(report: RunReport) -> bool:
-    """A SIGKILL that we did not send is most likely the kernel's, on a machine out of memory."""
+def _was_disturbed(report: RunReport, task: Task) -> bool:
+    if report.ending is Ending.WALL:
+        # Sleep is only sampled, and least well on a busy machine.
+        return report.usage.wall_seconds > _CROWDED_WALL_RATIO * task.limits.wall_seconds
+    # A SIGKILL that we did not send is most likely the kernel's, on a machine out of memory.
     killed = report.ending is Ending.EXIT and report.exit_code == -signal.SIGKILL
     return killed or report.ending is Ending.STARVED
 

@@ -64,8 +64,11 @@ languages:
     build: >-
       {cc} -std=gnu17 -O2 -pipe -DONLINE_JUDGE -I. -o .main -x c {sources} -x none -lm -pthread
       {flags}
-    # The linker warns of the functions that would need shared libraries after all.
-    static_flags: &static -static -s -Wl,--gc-sections,--fatal-warnings
+    # Two kinds of program must fail this way, to be built the plain way. The linker warns of one
+    # that needs shared libraries after all. One with its own strlen, which printf would then call,
+    # clashes with the C library because that is linked first.
+    static_flags: &static >-
+      -static -s -Wl,--gc-sections,--fatal-warnings,-u,printf,-u,scanf,-u,puts,-u,qsort -lc
     run: "{program}/.main"
     # The leak checker needs ptrace. Without it -fsanitize=address still finds bad accesses.
     environment: &sanitizers {ASAN_OPTIONS: detect_leaks=0}
@@ -123,7 +126,7 @@ languages:
     # The old generation alone holds the whole limit, as one array may fill it.
     run: >-
       {java} -XX:+UseSerialGC -XX:-UsePerfData -Xms{heap_mib}m -Xmx{heap_mib}m -Xmn32m
-      -Xss{stack_kib}k -XX:MaxJavaStackTraceDepth=32 -Dfile.encoding=UTF-8
+      -Xss{stack_kib}k -XX:MaxJavaStackTraceDepth=32 -Dfile.encoding=UTF-8 -Djava.io.tmpdir=.
       -cp {program}/.classes {main_class}
     memory_overhead: 128MiB
     threads: 32

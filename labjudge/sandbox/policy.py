@@ -73,6 +73,10 @@ _IOCTLS = {
 }
 _PRCTLS = {"PR_SET_PDEATHSIG": 1, "PR_GET_DUMPABLE": 3, "PR_SET_NAME": 15, "PR_GET_NAME": 16}
 
+_ON_ATTRIBUTES = [
+    f"{how}{verb}xattr" for how in ("", "l", "f") for verb in ("get", "set", "list", "remove")
+]
+
 _GUARDED: Rules = {
     "clone": ByArgument(0, {0: ALLOW}, _DENY, mask=_CLONE_NEW_NAMESPACES),
     # Aimed at the supervisor or the harness, it would bring that down.
@@ -93,7 +97,7 @@ _GUARDED: Rules = {
         _DENY,
     ),
     "socket": fail_with(EACCES),
-    **dict.fromkeys(("getxattr", "lgetxattr", "fgetxattr"), fail_with(ENOTSUP)),
+    **dict.fromkeys(_ON_ATTRIBUTES, fail_with(ENOTSUP)),
     # Advice could evict a neighbour's compiler from memory, so it succeeds and does nothing.
     "fadvise64": _PRETEND,
     # Lowering its own priority would let a program pass for starved.
@@ -152,8 +156,10 @@ def _beyond_landlock() -> Rules:
         "statx": fail_with(ENOSYS),
         # It could fill a disk between two looks. The C library then writes the zeros itself.
         "fallocate": fail_with(ENOTSUP),
-        # Linkers and file copiers call these on their own files, and give up if they fail.
-        **dict.fromkeys(("chmod", "fchmod", "fchmodat", "utime", "utimes", "utimensat"), _PRETEND),
+        # Linkers and file copiers call these on their own files, and give up if they fail. So
+        # they do nothing, and succeed if the file is there.
+        **dict.fromkeys(("chmod", "fchmodat", "utime", "utimes", "utimensat"), ASK_SUPERVISOR),
+        "fchmod": _PRETEND,
         # Waiting for the host's disk would stall the neighbours, for files that nobody keeps.
         **dict.fromkeys(("fsync", "fdatasync", "msync"), _PRETEND),
     }

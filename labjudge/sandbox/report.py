@@ -1,7 +1,9 @@
 """Turns a sandbox's measurements into a report, unless our own machine may have shaped them."""
 
 import errno
+import math
 import os
+import re
 import resource
 import signal
 import sys
@@ -18,6 +20,9 @@ KEPT_STDERR_BYTES = 16_384
 
 _LEAST_FREE_BYTES = 16 * MIB
 _LEAST_FREE_FILES = 64
+_REFUSED_MEMORY = re.compile(
+    rb"bad_alloc|MemoryError|allocat|temporarily unavailable|start new thread|unable to create"
+)
 _NO_SPACE = (b"No space left on device", b"Disk quota exceeded")
 
 
@@ -74,7 +79,10 @@ def _check_account_limits(report: RunReport, limits: Limits) -> None:
         sys.platform == "linux" or report.usage.memory_bytes > inherited_ceiling(stack) / 2
     )
     overflowed = report.exit_code == -signal.SIGSEGV or b"overflowed its stack" in report.stderr
+    was_refused = bool(_REFUSED_MEMORY.search(report.stderr))
     suspects = (
+        (was_refused, resource.RLIMIT_AS, math.inf, "v"),
+        (was_refused, resource.RLIMIT_DATA, math.inf, "d"),
         (overflowed and may_be_stack, stack, limits.memory_bytes, "s"),
         (report.exit_code == -signal.SIGXFSZ, resource.RLIMIT_FSIZE, limits.output_bytes, "f"),
         (report.exit_code == -signal.SIGKILL, resource.RLIMIT_CPU, limits.cpu_seconds, "t"),

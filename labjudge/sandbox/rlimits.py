@@ -56,5 +56,12 @@ def inherited_ceiling(kind: int) -> float:
     return math.inf if hard == resource.RLIM_INFINITY else hard
 
 
+@cache
+def inherited_ceilings() -> tuple[float, ...]:
+    """Those that can shape a run."""
+    kinds = ("AS", "CPU", "DATA", "FSIZE", "STACK")
+    return tuple(inherited_ceiling(getattr(resource, f"RLIMIT_{kind}")) for kind in kinds)
+
+
 def _as_rlimit(value: float) -> int:
     return resource.RLIM_INFINITY if value == math.inf else int(value)

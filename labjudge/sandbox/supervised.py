@@ -111,14 +111,14 @@ class SupervisedSandbox:
             report = _read_report(self._channel.ask(request, fds, meanwhile), self._is_landlock)
         if self._is_landlock and report.ending is not Ending.FILES:
             check_disk(self._root, report, scratch_bytes)
-            _check_semaphores(report, command)
+            _check_semaphores(report)
         output_bytes = 0 if stdout is None else stdout.seek(0, os.SEEK_END)
         return settled(report, command.limits, output_bytes)
 
 
-def _check_semaphores(report: RunReport, command: Command) -> None:
+def _check_semaphores(report: RunReport) -> None:
     """They live in /dev/shm, which under Landlock would be shared with the whole machine."""
-    if command.limits.processes > 1 and report.exit_code and _NO_SEMAPHORES.search(report.stderr):
+    if report.exit_code and _NO_SEMAPHORES.search(report.stderr):
         raise JudgeError("the program needs /dev/shm, which only the namespaces sandbox has")
 
 

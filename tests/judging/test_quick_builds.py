@@ -85,3 +85,13 @@ LINKAGE = """
 def test_programs_are_static_unless_they_need_shared_libraries(tmp_path, more, spec, linkage):
     outcome = outcome_of(tmp_path, {"a.cpp": LINKAGE % more}, answer=linkage, spec=spec)
     assert (outcome.verdict, outcome.message) == ("AC", "")
+
+
+def test_the_c_library_never_calls_a_students_own_strlen(tmp_path):
+    source = """
+        #include <stdio.h>
+        unsigned long strlen(const char *text) { return *text == 'o'; }
+        char word[] = "ok";
+        int main() { printf("%s%d", word, 1); }
+    """
+    assert outcome_of(tmp_path, {"a.c": source}, answer="ok1").verdict == "AC"

@@ -56,6 +56,9 @@ def decide(reports, confirmed):
         ([FAR_OVER_CROWDED, FINE], True),
         ([STARVED, FINE], True),
         ([KILLED, FINE], True),
+        ([report(Ending.WALL, 0, 3.1)], True),
+        ([report(Ending.WALL, 0, 9), FINE], True),
+        ([report(Ending.WALL, 0, 9)] * 2, False),
     ],
 )
 def test_a_failure_that_load_could_explain_is_run_again_alone(reports, may_be_cached):
@@ -95,11 +98,20 @@ def test_the_gate_gives_one_worker_the_machine():
 
 def test_busy_strangers_cause_no_tle_and_no_ce(tmp_path, sandbox):
     source = """
+        #include <pthread.h>
         #include <time.h>
         #include <unistd.h>
-        int main() { while (clock() < 0.07 * CLOCKS_PER_SEC); usleep(700000); }
+        void *work(void *until) { while (clock() < (long)until); return 0; }
+        int main() {
+            pthread_t thread;
+            for (long n = 1; n <= 10; n++) {
+                pthread_create(&thread, 0, work, (void *)(n * 21000));
+                pthread_join(thread, 0);
+                usleep(100000);
+            }
+        }
     """
-    problem = make_problem(tmp_path / "p", {n: (n, "") for n in "12"}, "time_limit: 0.1")
+    problem = make_problem(tmp_path / "p", {n: (n, "") for n in "12"}, "time_limit: 0.3")
     spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 20: pass"]
     with ExitStack() as stack:
         for _ in range(4 * usable_cores()):

@@ -288,6 +288,8 @@ def test_a_program_may_lift_its_own_stack_limit(tmp_path):
         "print(f.read())",
         "import asyncio\nasync def main(): print(input())\nasyncio.run(main())",
         "print(input())\nexit()",
+        "import pathlib, shutil\npathlib.Path('a').touch()\nshutil.copy2('a', 'b')\n"
+        "shutil.copytree('.', '../c')\nprint(input())",
     ],
 )
 def test_the_usual_ways_to_read_and_write_work(tmp_path, source):
@@ -328,3 +330,11 @@ def test_multiprocessing_works_or_is_our_fault(tmp_path, sandbox):
         tmp_path, python(source), answer="1 2", spec="processes: 16\ntime_limit: 9"
     )
     assert outcome.verdict == ("JE" if sandbox == "landlock" else "AC")
+
+
+def test_many_calls_to_stat_are_not_taken_for_sleep(tmp_path):
+    body = (
+        'struct stat s; while (clock() < 0.25 * CLOCKS_PER_SEC) stat("/usr/bin", &s); puts("ok");'
+    )
+    program = c_main(body, "#include <sys/stat.h>")
+    assert outcome_of(tmp_path, program, spec="time_limit: 0.3").verdict == "AC"

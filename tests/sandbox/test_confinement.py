@@ -417,13 +417,15 @@ def test_a_flood_of_processes(tmp_path, sandbox):
 
 def test_links_and_pipes_that_it_leaves_are_never_followed(tmp_path, sandbox, user_languages):
     outside = write_files(tmp_path / "outside", {"file": "ok"})
-    script = f"ln -s {outside}/file file; ln -s {outside} folder; mkfifo pipe; echo > plain"
+    script = f"ln -s {outside}/file file; ln -s {outside} folder; mkfifo pipe; ls > made"
     user_languages(
         "languages: {shell: {extensions: .sh, build: '/bin/sh ./a.sh', "
-        f"run: [/bin/sh, -c, 'ls {{program}}; {script}']}}}}"
+        f"run: [/bin/sh, -c, 'ls {{program}}; cat {{program}}/made; {script}']}}}}"
     )
     before = snapshot(outside)
-    cases = dict.fromkeys("12", ("", "a.sh\nplain\n"))
-    problem = make_problem(tmp_path / "p", cases, "processes: 8")
+    # Landlock refuses to make them. Elsewhere they are made, and left behind.
+    made = "a.sh made" if sandbox == "landlock" else "a.sh file folder made pipe"
+    cases = dict.fromkeys("12", ("", f"a.sh made {made}"))
+    problem = make_problem(tmp_path / "p", cases, "processes: 8\ncompare: tokens")
     assert judge_one(problem, {"a.sh": script}, worker_count=1).verdict == "AC"
     assert snapshot(outside) == before

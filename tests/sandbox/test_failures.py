@@ -118,14 +118,21 @@ def test_a_full_disk_is_never_the_students_verdict(tmp_path, sandbox, size):
         assert "is full" in done.stdout + done.stderr
 
 
-def test_a_low_stack_limit_of_the_account_is_a_je(tmp_path, sandbox):
-    source = "int main() { volatile char a[20 << 20]; a[0] = 0; return a[0]; }"
-    make_problem(write_files(tmp_path, {"a.c": source}) / "p", {"1": ("", "")})
-    arguments = ("run", "p", "a.c", "--sandbox", sandbox)
-    limited = ["sh", "-c", 'ulimit -s 8192 && exec "$0" "$@"']
+@pytest.mark.parametrize(
+    ("limit", "body"),
+    [
+        ("s 8192", "volatile char a[20 << 20]; a[0] = 0; return a[0];"),
+        ("v 3000000", "static char *volatile a; for (int n = 9; n--;) a = new char[1 << 29];"),
+    ],
+)
+def test_a_low_limit_of_the_account_is_a_je(tmp_path, sandbox, limit, body):
+    source = f"int main() {{ {body} }}"
+    make_problem(write_files(tmp_path, {"a.cpp": source}) / "p", {"1": ("", "")})
+    arguments = ("run", "p", "a.cpp", "--sandbox", sandbox)
+    limited = ["sh", "-c", f'ulimit -{limit} && exec "$0" "$@"']
     done = command(*arguments, "--no-cache", cwd=tmp_path, through=limited)
     assert done.returncode == 3
-    assert "ulimit -Hs" in done.stdout
+    assert f"ulimit -H{limit[0]}" in done.stdout
     assert command(*arguments, cwd=tmp_path).returncode == 0
 
 

@@ -27,6 +27,7 @@ struct stat_call {
     pid_t caller;
     int base_fd, flags;
     uint64_t path_address, result_address;
+    bool only_looks; /* for chmod and utime, which must still fail on a file that is missing */
 };
 
 static int open_in_proc(pid_t pid, const char *name, int flags)
@@ -118,9 +119,10 @@ static int stat_through(int memory_fd, const struct stat_call *call, pid_t progr
     /* On both supported architectures the C library's structure is the kernel's. */
     struct stat status;
     int error = look_up(call, path, program, &status);
-    if (!error && pwrite(memory_fd, &status, sizeof status, call->result_address) != sizeof status)
-        return EFAULT;
-    return error;
+    if (error || call->only_looks)
+        return error;
+    ssize_t size = pwrite(memory_fd, &status, sizeof status, call->result_address);
+    return size == sizeof status ? 0 : EFAULT;
 }
 
 static int do_stat(int listener, uint64_t call_id, struct stat_call call, pid_t program)
@@ -145,21 +147,33 @@ static int decide(int listener, const struct seccomp_notif *call, pid_t program,
                   int64_t max_tasks)
 {
     const __u64 *args = call->data.args;
+    struct stat_call asked;
     switch (call->data.nr) {
     case SYS_kill:
     case SYS_tkill:
     case SYS_tgkill:
         return check_signal(args[0], program);
     case SYS_newfstatat:
-        return do_stat(listener, call->id,
-                       (struct stat_call){call->pid, args[0], args[3], args[1], args[2]}, program);
+        asked = (struct stat_call){call->pid, args[0], args[3], args[1], args[2], false};
+        break;
+    case SYS_utimensat:
+    case SYS_fchmodat: {
+        int flags = call->data.nr == SYS_utimensat ? args[3] | AT_EMPTY_PATH : 0;
+        asked = (struct stat_call){call->pid, args[0], flags, args[1], 0, true};
+        break;
+    }
 #ifdef SYS_stat
     case SYS_stat:
     case SYS_lstat: {
         int flags = call->data.nr == SYS_lstat ? AT_SYMLINK_NOFOLLOW : 0;
-        return do_stat(listener, call->id,
-                       (struct stat_call){call->pid, AT_FDCWD, flags, args[0], args[1]}, program);
+        asked = (struct stat_call){call->pid, AT_FDCWD, flags, args[0], args[1], false};
+        break;
     }
+    case SYS_chmod:
+    case SYS_utime:
+    case SYS_utimes:
+        asked = (struct stat_call){call->pid, AT_FDCWD, 0, args[0], 0, true};
+        break;
     case SYS_fork:
     case SYS_vfork:
 #endif
@@ -168,6 +182,7 @@ static int decide(int listener, const struct seccomp_notif *call, pid_t program,
     default:
         return ENOSYS;
     }
+    return do_stat(listener, call->id, asked, program);
 }
 
 /* Both requests fail harmlessly if the caller has been killed or interrupted meanwhile. */

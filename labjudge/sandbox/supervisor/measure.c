@@ -168,29 +168,6 @@ int64_t live_cpu_us(pid_t program, bool may_fork)
     return sum_over_processes(program, may_fork, may_fork ? cpu_with_ended_children_us : own_cpu_us);
 }
 
-static int64_t thread_core_wait_us(pid_t pid, pid_t tid)
-{
-    long long waited_ns = 0;
-    sscanf(read_proc_file(pid, tid, "schedstat"), "%*s %lld", &waited_ns);
-    return waited_ns / 1000;
-}
-
-/* The longest wait and not the sum, or threads could earn time by waiting for each other. */
-static int64_t process_core_wait_us(pid_t pid)
-{
-    return most_over_threads(pid, thread_core_wait_us);
-}
-
-int64_t core_wait_us(pid_t program, bool may_fork)
-{
-    return sum_over_processes(program, may_fork, process_core_wait_us);
-}
-
-int64_t own_core_wait_us(void)
-{
-    return thread_core_wait_us(getpid(), getpid());
-}
-
 static int64_t thread_is_runnable(pid_t pid, pid_t tid)
 {
     return strstr(read_proc_file(pid, tid, "status"), "\nState:\tR") != NULL;

@@ -18,7 +18,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SAMPLE_INTERVAL_US = 5000, KEPT_STDERR_BYTES = 16384 };
+enum { SAMPLE_INTERVAL_US = 5000, MAX_CREDITED_GAP_US = 50000, KEPT_STDERR_BYTES = 16384 };
+
+/* From Linux 5.19: no signal interrupts a call once we have begun to answer it. */
+enum { WAIT_KILLABLE = 1 << 5 };
 
 struct run {
     int64_t cpu_limit_us, wall_limit_us, wall_cap_us, memory_limit_bytes, output_limit_bytes;
@@ -39,7 +42,7 @@ struct run {
     int status;
     bool was_over_memory;
     int64_t started_us, reaped_cpu_us, peak_memory_bytes;
-    int64_t next_scratch_look_us, own_core_wait_before_us;
+    int64_t sampled_at_us, sampled_cpu_us, asleep_us, next_scratch_look_us;
 };
 
 /* The start and the end of standard error: compilers say most in one, crashes in the other. */
@@ -59,8 +62,13 @@ static long load_filter(struct sock_fprog filter, bool with_listener)
 {
     /* Without the first flag, kernels before 5.16 slow the program with a speculation defence. */
     int flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    if (with_listener)
+    if (with_listener) {
         flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        long listener =
+            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE, &filter);
+        if (listener >= 0 || errno != EINVAL)
+            return listener;
+    }
     return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
 }
 
@@ -114,7 +122,7 @@ static int start_program(struct run *run)
         idle_fd = must(fcntl(0, F_DUPFD_CLOEXEC, CHANNEL), "keep a spare stream");
     int pidfd, flags = CLONE_VM | CLONE_FILES | CLONE_VFORK | CLONE_PIDFD | SIGCHLD;
     set_streams(run->stdin_fd, run->stdout_fd, run->stderr_fd);
-    run->started_us = now_us();
+    run->started_us = run->sampled_at_us = now_us();
     run->pid = must(clone(become_program, stack + sizeof stack, flags, run, &pidfd),
                     "start a process");
     set_streams(idle_fd, idle_fd, idle_fd);
@@ -195,11 +203,19 @@ static bool is_over_scratch(struct run *run)
     return full;
 }
 
-/* Where the supervisor answers calls, the program waits as well when we wait for a core. */
-static int64_t excused_us(struct run *run)
+/* Sleep is what is counted, and not all the time that passes, so no kind of load can add to it. */
+static bool is_past_wall_limit(struct run *run, int64_t cpu_us)
 {
-    int64_t own_us = run->listener < 0 ? 0 : own_core_wait_us() - run->own_core_wait_before_us;
-    return own_us + core_wait_us(run->pid, run->may_fork);
+    int64_t at_us = now_us(), passed_us = at_us - run->sampled_at_us;
+    bool was_busy = cpu_us - run->sampled_cpu_us > passed_us / 2;
+    run->sampled_at_us = at_us;
+    run->sampled_cpu_us = cpu_us;
+    struct pollfd call = {.fd = run->listener, .events = POLLIN};
+    if (was_busy || !is_asleep(run->pid, run->may_fork) || poll(&call, 1, 0) > 0)
+        return false;
+    /* After a long gap, one look says little about all of it. */
+    run->asleep_us += passed_us < MAX_CREDITED_GAP_US ? passed_us : MAX_CREDITED_GAP_US;
+    return cpu_us + run->asleep_us > run->wall_limit_us;
 }
 
 /* Returns the name of the limit that has been passed, or NULL. */
@@ -215,16 +231,12 @@ static const char *passed_limit(struct run *run)
         return "output";
     if (is_over_scratch(run))
         return "files";
-    if (run->reaped_cpu_us + live_cpu_us(run->pid, run->may_fork) > run->cpu_limit_us)
+    int64_t cpu_us = run->reaped_cpu_us + live_cpu_us(run->pid, run->may_fork);
+    if (cpu_us > run->cpu_limit_us)
         return "cpu";
-
-    int64_t wall_us = now_us() - run->started_us;
-    /* Some delays, such as a container's CPU quota, are not recorded as waits for a core. So
-     * the wall limit fires only on a program that is caught asleep. */
-    if (wall_us > run->wall_limit_us && wall_us - excused_us(run) > run->wall_limit_us &&
-        is_asleep(run->pid, run->may_fork))
+    if (is_past_wall_limit(run, cpu_us))
         return "wall";
-    return wall_us > run->wall_cap_us ? "starved" : NULL;
+    return now_us() - run->started_us > run->wall_cap_us ? "starved" : NULL;
 }
 
 /* Returns "exit" when the program has ended by itself, or the limit that it passed. */
@@ -308,8 +320,6 @@ void serve_run(struct request *request)
     run.stdout_fd = request->fd_count > 1 ? request->fds[1] : stderr_pipe[1];
     run.stderr_fd = stderr_pipe[1];
 
-    if (confinement->needs_watching)
-        run.own_core_wait_before_us = own_core_wait_us();
     int pidfd = start_program(&run);
     const char *ending = watch(&run, pidfd, stderr_pipe[0]);
     int64_t wall_us = now_us() - run.started_us;

@@ -91,8 +91,6 @@ int64_t sum_over_processes(pid_t program, bool may_fork, process_reading *readin
 int64_t live_cpu_us(pid_t program, bool may_fork);
 int64_t live_memory_bytes(pid_t program, bool may_fork, int64_t limit_bytes);
 int64_t live_tasks(pid_t program, bool may_fork);
-int64_t core_wait_us(pid_t program, bool may_fork);
-int64_t own_core_wait_us(void);
 bool is_asleep(pid_t program, bool may_fork);
 pid_t living_thread(pid_t pid);
 
