@@ -188,4 +188,4 @@ def steady(setting: Setting) -> Iterator[Finding]:
     yield Finding("ACs of 200, at 70% of the limit under load", accepted, at_least=200)
 
 
-TRIALS = {trial.__name__: trial for trial in (tiny, classroom, compare, scale, start, steady)}
+TRIALS = {trial.__name__: trial for trial in (tiny, compare, start, classroom, steady, scale)}

@@ -82,4 +82,6 @@ class Meter:
 
 def _resident_bytes(process: psutil.Process) -> int:
     """On Linux a process whose main thread has left reads as empty, but its threads do not."""
-    return process.memory_info().rss or psutil.Process(process.threads()[-1].id).memory_info().rss
+    return process.memory_info().rss or max(
+        (psutil.Process(thread.id).memory_info().rss for thread in process.threads()), default=0
+    )
