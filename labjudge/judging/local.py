@@ -22,6 +22,7 @@ def local_judge(
     worker_count: int | None = None,
     reuse_runs: bool = True,
     sandbox: str | None = None,
+    unconfined_uid: int | None = None,
 ) -> Iterator[Judge]:
     """`private` folders are kept from programs even if they lie among the system's own."""
     sandbox = choose_sandbox(sandbox)
@@ -30,6 +31,6 @@ def local_judge(
         closing(FileStore()) as files,
         closing(Cache(cache_directory(), max_cache_bytes())) as cache,
     ):
-        shared = Shared(languages, files, cache, sandbox, hidden)
+        shared = Shared(languages, files, cache, sandbox, hidden, unconfined_uid)
         with closing(LocalPool(shared, worker_count or usable_cores())) as pool:
             yield Judge(pool, files, languages, reuse_runs)

@@ -25,9 +25,11 @@ class Shared:
         cache: Cache,
         sandbox: str,
         hidden: tuple[Path, ...] = (),
+        unconfined_uid: int | None = None,
     ) -> None:
         """`hidden` are the folders that no program may see, wherever they lie."""
         self.sandbox = sandbox
+        self.unconfined_uid = unconfined_uid
         self.files = files
         self.cache = cache
         self.hidden = (*hidden, cache.folder)

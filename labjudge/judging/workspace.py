@@ -85,7 +85,8 @@ class Workspace:
         if key not in self._slots:
             shown = (*toolchain.shown, also_shown) if also_shown else toolchain.shown
             view = View(shown, toolchain.hidden + self.shared.hidden)
-            self._slots[key] = Slot(open_sandbox(self.shared.sandbox, view))
+            sandbox = open_sandbox(self.shared.sandbox, view, self.shared.unconfined_uid)
+            self._slots[key] = Slot(sandbox)
         slot = self._slots[key]
         try:
             with self._lock:

@@ -21,11 +21,12 @@ _LAST_RESORT = (
 )
 
 
-def open_sandbox(name: str, view: View) -> Sandbox:
+def open_sandbox(name: str, view: View, unconfined_uid: int | None = None) -> Sandbox:
+    """`unconfined_uid` is the user that the `none` sandbox runs programs as, if not ours."""
     if name == UNCONFINED:
         from labjudge.sandbox.unconfined import UnconfinedSandbox
 
-        return UnconfinedSandbox()
+        return UnconfinedSandbox(unconfined_uid)
     from labjudge.sandbox.supervised import SupervisedSandbox
 
     return SupervisedSandbox(name, view)

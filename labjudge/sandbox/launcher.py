@@ -4,6 +4,9 @@ A child's peak memory is counted from its parent's, so the harness must not be t
 line of standard input is a request, or `stop`. Each request gets two lines back: one when the
 program has started, and one when it has ended. When standard input ends, so does the program,
 and the sandbox's folder is removed.
+
+Started by root on Linux with a user id after that folder, it runs programs as that user, adopts
+whatever they leave running, and ends all of that before it reports.
 """
 
 import contextlib
@@ -16,9 +19,15 @@ import sys
 from typing import Any, NoReturn
 
 _MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
+_SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 36, 38
+_MOST_TASKS = 1024
 
 
-def main() -> None:
+def main(uid: int | None) -> None:
+    if uid is not None:
+        _turn_on(_SET_CHILD_SUBREAPER)
+        # Inherited, so no set-user-id program gives any privilege back.
+        _turn_on(_SET_NO_NEW_PRIVS)
     child_ended, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
@@ -26,14 +35,21 @@ def main() -> None:
     signal.set_wakeup_fd(wake)
     while line := sys.stdin.readline():
         if line != "stop\n":
-            _serve(json.loads(line), child_ended)
+            _serve(json.loads(line), child_ended, uid)
 
 
-def _serve(request: dict[str, Any], child_ended: int) -> None:
+def _turn_on(option: int) -> None:
+    import ctypes
+
+    if ctypes.CDLL(None, use_errno=True).prctl(option, *map(ctypes.c_ulong, (1, 0, 0, 0))):
+        raise OSError(ctypes.get_errno(), f"prctl {option} is refused")
+
+
+def _serve(request: dict[str, Any], child_ended: int, uid: int | None) -> None:
     reason_out, reason_in = os.pipe()
     pid = os.fork()
     if pid == 0:
-        _become_program(request, reason_in)
+        _become_program(request, reason_in, uid)
     os.close(reason_in)
     with os.fdopen(reason_out) as until_exec:
         reason = until_exec.readlines()
@@ -44,10 +60,13 @@ def _serve(request: dict[str, Any], child_ended: int) -> None:
                 os.read(child_ended, 4096)
             else:
                 _kill_group(pid)
+                os.kill(pid, signal.SIGKILL)  # It may have left its group.
                 ended = os.wait4(pid, 0)
                 break
     finally:
         _kill_group(pid)
+        if uid is not None:
+            _end_adopted()
     _, status, used = ended
     peak_bytes = used.ru_maxrss * _MAXRSS_UNIT_BYTES
     # Up to what the child had before exec, the figure is ours and not the program's.
@@ -56,7 +75,7 @@ def _serve(request: dict[str, Any], child_ended: int) -> None:
     _say([status, used.ru_utime + used.ru_stime, peak_bytes * is_programs_own, *failure])
 
 
-def _become_program(request: dict[str, Any], reason_fd: int) -> NoReturn:
+def _become_program(request: dict[str, Any], reason_fd: int, uid: int | None) -> NoReturn:
     step = "set up"
     try:
         os.write(reason_fd, b"%d\n" % resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -65,6 +84,8 @@ def _become_program(request: dict[str, Any], reason_fd: int) -> NoReturn:
             signal.signal(number, signal.SIG_DFL)
         os.dup2(os.open(request["stdin"], os.O_RDONLY), 0)
         os.dup2(os.open(request["stdout"], os.O_WRONLY) if request["stdout"] else 2, 1)
+        if uid is not None:
+            _become_user(uid)
         os.chdir(request["directory"])
         for kind, soft, hard in request["rlimits"]:
             # macOS refuses some values that it reports as allowed. These are backstops only.
@@ -78,6 +99,50 @@ def _become_program(request: dict[str, Any], reason_fd: int) -> NoReturn:
         os._exit(127)
 
 
+def _become_user(uid: int) -> None:
+    for fd in (0, 1, 2):
+        # Programs open /dev/stdin and its like by name. Not every kernel lets a pipe change hands.
+        with contextlib.suppress(OSError):
+            os.fchown(fd, uid, uid)
+    ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    most = _MOST_TASKS if ceiling == resource.RLIM_INFINITY else min(ceiling, _MOST_TASKS)
+    resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+    os.setgroups([])
+    os.setgid(uid)
+    os.setuid(uid)
+
+
+def _end_adopted() -> None:
+    """Each child that dies hands its own children to us, so this reaches every descendant.
+
+    None is reaped until all are dead. Their ids thus cannot pass to strangers, and they go on
+    counting as the user's tasks, which stops a program that flees by forking again and again.
+    """
+    dead: set[int] = set()
+    while found := _children() - dead:
+        for pid in found:
+            os.kill(pid, signal.SIGKILL)
+        for pid in found:
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        dead |= found
+    for pid in dead:
+        os.waitpid(pid, 0)
+
+
+def _children() -> set[int]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return set()
+    found = set()
+    for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        # It fails for any process that is not our child.
+        with contextlib.suppress(ChildProcessError):
+            os.waitid(os.P_PID, int(name), os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            found.add(int(name))
+    return found
+
+
 def _kill_group(pid: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
@@ -89,7 +154,7 @@ def _say(value: object) -> None:
 
 if __name__ == "__main__":
     with contextlib.suppress(ConnectionError):
-        main()
+        main(int(sys.argv[2]) if sys.argv[2:] else None)
     import shutil
 
     shutil.rmtree(sys.argv[1], ignore_errors=True)

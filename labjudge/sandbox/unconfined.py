@@ -28,13 +28,22 @@ _LAUNCHER = Path(__file__).with_name("launcher.py")
 
 
 class UnconfinedSandbox:
-    def __init__(self) -> None:
+    def __init__(self, uid: int | None = None) -> None:
+        """With `uid`, which needs no account, programs run as that user and its own group."""
+        if uid is not None and (uid <= 0 or os.geteuid() != 0 or sys.platform != "linux"):
+            raise JudgeError("only root on Linux can run programs as an unprivileged user")
+        self._uid = uid
         with contextlib.ExitStack() as stack:
             self._root = stack.enter_context(tempfile.TemporaryDirectory(prefix="labjudge-"))
+            arguments = [self._root]
+            if uid is not None:
+                arguments.append(str(uid))
+                os.chown(self._root, 0, uid)
+                Path(self._root).chmod(0o710)
             self._socket, theirs = socket.socketpair()
             with theirs:
                 self._launcher = subprocess.Popen(
-                    [sys.executable, "-I", "-S", _LAUNCHER, self._root],
+                    [sys.executable, "-I", "-S", _LAUNCHER, *arguments],
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=subprocess.PIPE,
@@ -58,6 +67,10 @@ class UnconfinedSandbox:
         folder.mkdir()
         with _opened(folder) as folder_fd:
             put_files(folder_fd, files)
+        if self._uid is not None:
+            # So that one case cannot change the program for the next.
+            for path in (folder, *folder.rglob("*")):
+                path.chmod(0o755)
 
     def run(
         self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
@@ -92,6 +105,9 @@ class UnconfinedSandbox:
             with (scratch / "input").open("wb") as copy, _opened(scratch / "work") as folder_fd:
                 shutil.copyfileobj(stdin, copy)
                 put_files(folder_fd, files)
+            if self._uid is not None:
+                for path in (*scratch.rglob("*"), scratch):
+                    os.chown(path, self._uid, self._uid)
             yield scratch
 
     def _run(
