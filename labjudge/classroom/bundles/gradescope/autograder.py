@@ -1,0 +1,129 @@
+"""Grades one submission on Gradescope. `run_autograder` starts it with the root of the tree.
+
+Gradescope reports an autograder's failure where there is no results.json, and has no other way
+to say that a mark is open. So after any failure of ours none is written. What is printed here is
+shown to staff only.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from labjudge.classroom.bundles.contents import PROBLEMS
+from labjudge.classroom.bundles.gradescope.results import results_fields
+from labjudge.classroom.bundles.gradescope.settings import SETTINGS, read_settings
+from labjudge.classroom.bundles.gradescope.unprivileged import unprivileged_user
+from labjudge.classroom.intake import read_class
+from labjudge.classroom.records import Damaged, Handin, Student, Unreadable
+from labjudge.fileio.atomic import replace_all
+from labjudge.formats.problems import load_problems
+from labjudge.judging.judge import Entry, Judge
+from labjudge.judging.local import local_judge
+from labjudge.judging.score import unbuilt
+from labjudge.languages.registry import Languages, load_languages
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.problem import Problem
+from labjudge.model.result import Result
+from labjudge.model.text import printable, printable_lines
+from labjudge.model.verdict import Verdict
+from labjudge.sandbox.choice import CONFINING, UNCONFINED, fault_of
+
+_FAILED = 3
+_SHOWN_UNMATCHED = 50
+_NO_SANDBOX = """\
+this host offers no sandbox, so nothing was run.
+{faults}
+To run submissions as an unprivileged user who cannot read the answers, make the zip again with
+`judge bundle gradescope --allow-unconfined`, upload it, and regrade. docs/bundles.md says what
+that does not guard against."""
+
+
+def main(root: Path) -> int:
+    try:
+        grade(root)
+    except (InputError, JudgeError, OSError) as error:
+        print(f"For the teacher: {printable_lines(str(error))}", file=sys.stderr)
+        print("This is not the student's fault, and no mark was given.", file=sys.stderr)
+        return _FAILED
+    return 0
+
+
+def grade(root: Path) -> None:
+    source = root / "source"
+    settings = read_settings(source / SETTINGS)
+    languages = load_languages()
+    problems = load_problems([source / PROBLEMS / id_ for id_ in settings.problem_ids], languages)
+    sandbox = _sandbox(settings.allows_unconfined)
+    uid = unprivileged_user(root, problems) if sandbox == UNCONFINED else None
+    print(f"Sandbox: {sandbox}" + (f", as user {uid}" if uid else ""), flush=True)
+
+    private = [source, root / "results"]
+    with (
+        tempfile.TemporaryDirectory(prefix="labjudge-") as scratch,
+        # One at a time: the container sees all of its host's cores, and is allowed half of one.
+        local_judge(languages, private, 1, False, sandbox, uid) as judge,
+    ):
+        problems = [judge.completed(problem) for problem in problems]
+        student = _read(root / "submission", problems, languages, Path(scratch))
+        handins = student.handins
+        results = {p.id: _result(judge, p, handins[p.id]) for p in problems if p.id in handins}
+
+    notes = [
+        printable(f"Not used: {_own_name(unmatched.path, Path(scratch))}: {unmatched.reason}")
+        for unmatched in student.unmatched[:_SHOWN_UNMATCHED]
+    ]
+    fields = results_fields(problems, results, notes)
+    replace_all({root / "results" / "results.json": json.dumps(fields, indent=1).encode()})
+
+
+def _sandbox(allows_unconfined: bool) -> str:
+    faults = []
+    for name in CONFINING:
+        if not (fault := fault_of(name)):
+            return name
+        faults.append(f"  {name}: {fault}")
+    if not allows_unconfined:
+        raise JudgeError(_NO_SANDBOX.format(faults="\n".join(faults)))
+    return UNCONFINED
+
+
+def _copy_in(scratch: Path) -> Path:
+    return scratch / "class" / "student"
+
+
+def _read(
+    submission: Path, problems: Sequence[Problem], languages: Languages, scratch: Path
+) -> Student:
+    """As a class of one, so that files are matched just as `judge grade` matches them."""
+    # Links stay links: followed here, by root, one could fetch an answer.
+    copy = shutil.copytree(submission, _copy_in(scratch), symlinks=True)
+    # A folder that stands alone could be taken for the wrapper of a whole download.
+    copy.with_name("nobody").mkdir()
+    (scratch / "unpacked").mkdir()
+    found = read_class(copy.parent, problems, languages, scratch / "unpacked")
+    return next(student for student in found.students if student.id == copy.name)
+
+
+def _own_name(path: Path, scratch: Path) -> Path:
+    copy = _copy_in(scratch)
+    return path.relative_to(copy) if path.is_relative_to(copy) else Path(path.name)
+
+
+def _result(judge: Judge, problem: Problem, handin: Handin) -> Result:
+    if isinstance(handin, Unreadable):
+        raise JudgeError(f"{problem.id}: {handin.cause}")
+    if isinstance(handin, Damaged):
+        return unbuilt(problem.root, Verdict.CE, printable_lines(handin.cause))
+    (result,) = judge.results([Entry(problem, handin)])
+    if result.score is None:
+        failed = (case.outcome for case in result.cases if case.outcome.verdict is Verdict.JE)
+        reason = next((f"{outcome.case}: {outcome.message}" for outcome in failed), result.message)
+        raise JudgeError(f"{problem.id}: {reason}")
+    return result
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

@@ -1,0 +1,95 @@
+"""What goes in the autograder's zip: its scripts, the problems, and labjudge itself."""
+
+import importlib.metadata
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+import labjudge
+from labjudge.classroom.bundles.contents import PROBLEMS, Contents, by_name, case_files, under
+from labjudge.classroom.bundles.gradescope.settings import SETTINGS, settings_file
+from labjudge.fileio.folders import entries, is_litter
+from labjudge.formats.native.suite import LISTING
+from labjudge.languages.registry import user_languages_path
+from labjudge.model.problem import Problem
+
+SCRIPTS = ("setup.sh", "setup_python.sh", "run_autograder")
+LANGUAGES = "languages.yaml"
+
+_PACKAGE = Path(labjudge.__file__).parent
+_SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
+_FOR_THE_SUPERVISOR = ("gcc", "libc6-dev")
+_UBUNTU_PACKAGES = {
+    "cpp": "g++",
+    "java": "default-jdk-headless",
+    "javascript": "nodejs",
+    "rust": "rustc",
+}
+
+
+def autograder_bundle(problems: Sequence[Problem], allows_unconfined: bool) -> Contents:
+    contents: Contents = {name: Path(__file__).with_name("scripts") / name for name in SCRIPTS}
+    contents[SETTINGS] = settings_file([problem.id for problem in problems], allows_unconfined)
+    contents["packages.txt"] = _lines(_ubuntu_packages(problems))
+    contents |= _labjudge()
+    if user_languages_path().is_file():
+        contents[LANGUAGES] = user_languages_path()
+    for problem in problems:
+        contents |= under(f"{PROBLEMS}/{problem.id}", _needed_to_judge(problem))
+    return contents
+
+
+def _needed_to_judge(problem: Problem) -> Contents:
+    directory, suite = problem.directory, problem.build_rules.suite
+    names = (*_SPEC_NAMES, "reference.py") if suite else _SPEC_NAMES
+    contents: Contents = {
+        entry.name: directory / entry.name
+        for entry in entries(directory)
+        if entry.name.lower() in names
+    }
+    contents |= under("include", by_name(problem.build_rules.include))
+    if suite is None:
+        return contents | case_files(problem, problem.root.cases())
+    if suite.listing is not None:
+        contents[f"tests/{LISTING}"] = suite.listing
+    return contents | under("tests", by_name(suite.files))
+
+
+def _ubuntu_packages(problems: Sequence[Problem]) -> list[str]:
+    allowed: set[str] = set()
+    for rules in (problem.build_rules for problem in problems):
+        if rules.suite is None:
+            allowed.update(rules.languages or _UBUNTU_PACKAGES)
+    compilers = [package for language, package in _UBUNTU_PACKAGES.items() if language in allowed]
+    return [*_FOR_THE_SUPERVISOR, *compilers]
+
+
+def _labjudge() -> Contents:
+    """The package that is running, but not its supervisor, which was built for this machine."""
+    contents: Contents = {}
+    for path in _PACKAGE.rglob("*"):
+        name = path.relative_to(_PACKAGE.parent)
+        is_built = name.parts[1:3] == ("sandbox", "built")
+        if path.is_file() and not is_built and not any(map(is_litter, name.parts)):
+            contents[name.as_posix()] = path
+    requirements, licence = _from_checkout() or _from_installation()
+    return contents | {"requirements.txt": _lines(requirements), "LICENSE": licence.encode()}
+
+
+def _from_checkout() -> tuple[list[str], str] | None:
+    """What was noted when a checkout was installed may be out of date."""
+    path = _PACKAGE.with_name("pyproject.toml")
+    project = tomllib.loads(path.read_text("utf-8")).get("project", {}) if path.is_file() else {}
+    if project.get("name") != "labjudge":
+        return None
+    return project["dependencies"], _PACKAGE.with_name("LICENSE").read_text("utf-8")
+
+
+def _from_installation() -> tuple[list[str], str]:
+    installed = importlib.metadata.distribution("labjudge")
+    requirements = [line for line in installed.requires or () if "extra ==" not in line]
+    return requirements, installed.read_text("licenses/LICENSE") or ""
+
+
+def _lines(lines: Sequence[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()

@@ -1,0 +1,125 @@
+"""Writes what Gradescope shows to the student. It sees results only through `student_view`."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+from textwrap import indent
+
+from labjudge.fileio.text import clean
+from labjudge.judging.student_view import student_view
+from labjudge.model.problem import Case, Group, Problem, ScoreRule
+from labjudge.model.result import CaseResult, Result
+from labjudge.model.text import PREVIEW_BYTES, printable, printable_lines, score_in_words
+from labjudge.model.verdict import Verdict
+
+Fields = dict[str, object]
+_DECIMALS = 6
+
+
+def results_fields(
+    problems: Sequence[Problem], results: Mapping[str, Result], notes: Sequence[str]
+) -> Fields:
+    """`results` lacks the problems for which nothing was handed in. No mark may be open."""
+    tests: list[Fields] = []
+    lines, total = [], Fraction(0)
+    for problem in problems:
+        title, max_score = printable(problem.title), problem.root.max_score
+        if problem.id not in results:
+            text = f"No file was found for this problem. Name yours after {printable(problem.id)}."
+            tests.append(_test(title, Fraction(0), max_score, False, text))
+            lines.append(f"{title}: nothing handed in")
+            continue
+        view = student_view(results[problem.id])
+        assert view.score is not None
+        total += view.score
+        lines.append(f"{title}: {score_in_words(view.score, max_score)}")
+        if view.cases:
+            tests += _tests_of(problem.root, view, title)
+        else:
+            text = f"{view.verdict.in_words}\n{view.message}"
+            tests.append(_test(title, view.score, max_score, False, text))
+    return {
+        "score": _number(total),
+        "output": "\n".join([*lines, *notes]),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+    }
+
+
+def _tests_of(root: Group, view: Result, title: str) -> Iterator[Fields]:
+    """One for each case that earns by itself, and for each group that earns as a whole."""
+    cases = {case.outcome.case: case for case in view.cases}
+    groups = {group.name: group for group in view.groups}
+
+    def visit(node: Case | Group, skipped: str) -> Iterator[Fields]:
+        name = f"{title}: {printable(node.name)}"
+        if isinstance(node, Case):
+            if found := cases.get(node.name):
+                passed = found.outcome.verdict is Verdict.AC
+                yield _test(name, found.score, node.points, passed, _account(node, found))
+            else:
+                yield _test(name, Fraction(0), node.points, False, skipped)
+            return
+        if unmet := [need for need in node.needs if groups[need].verdict is not Verdict.AC]:
+            skipped = f"Not run: {printable(', '.join(unmet))} must pass first."
+        if node is root or node.score_rule is ScoreRule.SUM:
+            for child in node.children:
+                yield from visit(child, skipped)
+            return
+        group = groups[node.name]
+        lines = [
+            f"{printable(case.name)}: {_account(case, cases[case.name])}"
+            for case in node.cases()
+            if case.name in cases
+        ]
+        text = "\n".join(["These points need every case of the group.", *(lines or [skipped])])
+        yield _test(name, group.score, group.max_score, group.verdict is Verdict.AC, text)
+
+    return visit(root, "Not run.")
+
+
+def _account(case: Case, seen: CaseResult) -> str:
+    outcome = seen.outcome
+    lines = [outcome.feedback or outcome.verdict.in_words]
+    if outcome.message and outcome.message not in lines:
+        lines.append(outcome.message)
+    if outcome.hint:
+        lines.append(f"Hint: {outcome.hint}")
+    if seen.is_sample and outcome.verdict not in (Verdict.AC, Verdict.JE):
+        shown = {}
+        if not case.test:
+            shown = {
+                "Arguments": printable(shlex.join(case.args)),
+                "Input": _start_of(case.input, case.is_text),
+                "Expected": _start_of(case.answer, case.is_text),
+                "Your output": outcome.output_preview or "(nothing)",
+            }
+        shown["Standard error"] = outcome.stderr_preview
+        lines += [
+            f"{label}:\n{indent(text.rstrip(), '  ')}" for label, text in shown.items() if text
+        ]
+    return "\n".join(lines)
+
+
+def _start_of(path: Path, is_text: bool) -> str:
+    with path.open("rb") as file:
+        start, rest = file.read(PREVIEW_BYTES), "..." if file.read(1) else ""
+    return printable_lines(clean(start) if is_text else start) + rest
+
+
+def _test(
+    name: str, score: Fraction | None, max_score: Fraction | None, passed: bool, text: str
+) -> Fields:
+    test: Fields = {"name": name, "status": "passed" if passed else "failed", "output": text}
+    if max_score and score is not None:
+        test |= {"score": _number(score), "max_score": _number(max_score)}
+    return test
+
+
+def _number(points: Fraction) -> float:
+    return float(round(points, _DECIMALS))

@@ -1,0 +1,71 @@
+"""Where there is no sandbox: a user to run submissions as, who is kept from answers and results."""
+
+import grp
+import io
+import os
+import pwd
+import random
+import stat
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from labjudge.cache.location import cache_directory
+from labjudge.model.errors import JudgeError
+from labjudge.model.limits import Limits
+from labjudge.model.problem import Problem
+from labjudge.model.text import printable_lines
+from labjudge.sandbox.choice import UNCONFINED, open_sandbox
+from labjudge.sandbox.command import Command, View
+
+_UIDS = range(40_000, 60_000)
+_PROBE = """
+while [ "$1" != -- ]; do
+    if { true < "$1"; } 2> /dev/null; then echo "read $1"; fi
+    shift
+done
+shift
+for path; do
+    if [ -w "$path" ]; then echo "write to $path"; fi
+done
+echo tried
+"""
+
+
+def unprivileged_user(root: Path, problems: Sequence[Problem]) -> int:
+    """Closes the autograder's folders to it, and proves that they are closed."""
+    if os.geteuid() != 0:
+        raise JudgeError("there is no sandbox, and only root can run programs as another user")
+    cache_directory().mkdir(parents=True, exist_ok=True)
+    for folder in (root / "source", root / "results", cache_directory()):
+        folder.chmod(0o700)
+    # Or results/ could be moved aside, and another put in its place.
+    root.chmod(stat.S_IMODE(root.stat().st_mode) & ~0o022)
+    uid = unused_uid()
+    require_shut_out(uid, root, problems)
+    return uid
+
+
+def unused_uid() -> int:
+    """By chance, since containers on one host share each user's allowance of processes."""
+    taken = {user.pw_uid for user in pwd.getpwall()} | {group.gr_gid for group in grp.getgrall()}
+    return random.choice([uid for uid in _UIDS if uid not in taken])
+
+
+def require_shut_out(uid: int, root: Path, problems: Sequence[Problem]) -> None:
+    """Tries it as a submission would, since some file systems accept modes and ignore them."""
+    answers = [list(problem.root.cases())[-1].answer for problem in problems]
+    unreadable = [*answers, root / "source", root / "results", cache_directory()]
+    unwritable = [root, root / "source", root / "results", root / "run_autograder", root / "venv"]
+    arguments = map(str, [*unreadable, "--", *unwritable])
+    command = Command(("/bin/sh", "-c", _PROBE, "sh", *arguments), Limits(cpu_seconds=10))
+    with closing(open_sandbox(UNCONFINED, View(), uid)) as sandbox:
+        report, output = sandbox.run(command, io.BytesIO(), {}, lambda: None)
+        with output:
+            output.seek(0)
+            lines = printable_lines(output.read()).splitlines()
+    if not report.succeeded or lines[-1:] != ["tried"]:
+        reason = report.start_error or printable_lines(report.stderr)
+        raise JudgeError(f"what a submission could reach cannot be checked: {reason}")
+    if lines[:-1]:
+        raise JudgeError(f"nothing was run, because a submission could {', '.join(lines[:-1])}")

@@ -1,0 +1,131 @@
+"""A copy of the problems that holds only what students may see. Nothing gets in unless named."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from labjudge import __version__
+from labjudge.classroom.bundles.contents import PROBLEMS, Contents, by_name, case_files, under
+from labjudge.fileio.folders import Budget, entries, files_under
+from labjudge.formats.native.extras import MAX_EXTRA_BYTES, MAX_EXTRA_FILES
+from labjudge.formats.native.spec import FORMAT
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.problem import Case, Problem
+
+_STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
+_README = """\
+Try your program on the samples before you hand it in.
+
+You need labjudge {version} or newer; your teacher will say where to get it.
+In the folder that holds this file, run the line for your problem, with your
+own file, folder or zip in place of YOUR_PROGRAM:
+
+{commands}
+
+If it says that no sandbox works, as on macOS, add: --sandbox none
+
+Each folder under problems/ holds the samples, and any statement and starter
+code. This copy gives no points. Your hand-in may also be run on cases that
+are not here, so passing these does not promise full marks.
+"""
+
+
+def samples_of(problem: Problem) -> list[Case]:
+    return [case for case in problem.root.cases() if case.is_sample]
+
+
+def samples_bundle(copies: Mapping[str, Contents]) -> Contents:
+    """`copies` holds what `sample_copy` made of each problem, by id."""
+    commands = [f"    judge run {shlex.quote(f'{PROBLEMS}/{id_}')} YOUR_PROGRAM" for id_ in copies]
+    readme = _README.format(version=__version__, commands="\n".join(commands))
+    contents: Contents = {"README.txt": readme.encode(errors="replace")}
+    for problem_id, copy in copies.items():
+        contents |= under(f"{PROBLEMS}/{problem_id}", copy)
+    return contents
+
+
+def sample_copy(problem: Problem, tests: Contents) -> Contents:
+    """`tests` is what goes in tests/, for a problem with a suite."""
+    samples = samples_of(problem)
+    contents: Contents = {"problem.yaml": _spec(problem, samples[0])}
+    contents |= under("include", by_name(problem.build_rules.include))
+    contents |= under("tests", tests) if tests else case_files(problem, samples)
+    contents |= _for_people(problem.directory)
+
+    real_directory = problem.directory.resolve()
+    if linked := [
+        path
+        for path in contents.values()
+        if isinstance(path, Path)
+        and path.resolve() != real_directory / path.relative_to(problem.directory)
+    ]:
+        raise _link_error(linked)
+    return contents
+
+
+def _spec(problem: Problem, sample: Case) -> bytes:
+    """Written anew, since the teacher's own names the hidden groups and may hold comments."""
+    rules, limits = problem.build_rules, sample.limits
+    spec = {
+        "format": FORMAT,
+        "name": problem.title,
+        "time_limit": f"{limits.cpu_seconds!r}s",
+        "memory_limit": _size(limits.memory_bytes),
+        "output_limit": _size(limits.output_bytes),
+        "processes": limits.processes,
+        "compare": str(sample.comparison.mode),
+        "tolerance": sample.comparison.tolerance,
+        "binary": None if sample.is_text else True,
+        "points": 0,
+        "languages": None if rules.languages is None else list(rules.languages),
+        "flags": {language: list(words) for language, words in rules.flags.items()} or None,
+        "entry": rules.entry,
+    }
+    stated = {key: value for key, value in spec.items() if value is not None}
+    return yaml.safe_dump(stated, sort_keys=False, allow_unicode=True).encode()
+
+
+def _size(size_bytes: int) -> str:
+    mib, rest_bytes = divmod(size_bytes, 1 << 20)
+    return f"{size_bytes}B" if rest_bytes else f"{mib}MiB"
+
+
+def _for_people(directory: Path) -> Contents:
+    """The statement, the pictures beside it that it names, and the starter code."""
+    paths = sorted(directory / entry.name for entry in entries(directory))
+    files = [path for path in paths if path.is_file()]
+    statements = [
+        path
+        for path in files
+        if path.stem.lower() == "statement" and path.suffix.lower() in _STATEMENT_SUFFIXES
+    ]
+    text = "".join(path.read_text(encoding="utf-8", errors="replace") for path in statements)
+    pictures = [
+        path
+        for path in files
+        if path.suffix.lower() in _PICTURE_SUFFIXES and is_named(path.name, text)
+    ]
+    contents: Contents = {path.name: path for path in statements + pictures}
+
+    def refuse(link: Path) -> bool:
+        raise _link_error([link])
+
+    for folder in paths:
+        if folder.name.lower() == "starter" and folder.is_dir():
+            budget = Budget(folder, MAX_EXTRA_FILES, MAX_EXTRA_BYTES)
+            contents |= under("starter", by_name(files_under(folder, budget, follows=refuse)))
+    return contents
+
+
+def is_named(file_name: str, text: str) -> bool:
+    """Whole, so that `big-data.txt` does not name `data.txt`, and `old/a.txt` not `a.txt`."""
+    return bool(re.search(rf"(?<![\w./-])(?:\./)?{re.escape(file_name)}(?![\w/-]|\.\w)", text))
+
+
+def _link_error(paths: list[Path]) -> InputError:
+    text = "is reached through a link, which could lead to something hidden; put a copy there"
+    return InputError(Mistake(path, text) for path in paths)
