@@ -1,0 +1,76 @@
+"""Every student's verdict on every case of a problem."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from labjudge.classroom.records import Graded, Student
+from labjudge.model.problem import Problem
+from labjudge.model.verdict import Verdict
+
+# Up to here a row for each student fits on a screen or two.
+_MOST_UNMERGED_STUDENTS = 60
+
+Cells = tuple[Verdict | None, ...]
+"""None for a case that was skipped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    label: str
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    students: tuple[Student, ...]
+    cells: Cells
+    """Empty where no case was run."""
+    verdict: Verdict | None
+    """None where nothing was handed in."""
+
+    @property
+    def passed(self) -> int:
+        return self.cells.count(Verdict.AC)
+
+
+@dataclass(frozen=True, slots=True)
+class HeatMap:
+    groups: tuple[tuple[str, int], ...]
+    """The name of each, and how many columns it spans."""
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    """The best first, with like rows together."""
+
+
+def heat_map(graded: Sequence[Graded], problem: Problem) -> HeatMap:
+    names = [case.name for case in problem.root.cases()]
+    alike: dict[tuple[Cells, Verdict | None], list[Student]] = defaultdict(list)
+    for row in graded:
+        result = row.results[problem.id]
+        verdicts = {c.outcome.case: c.outcome.verdict for c in result.cases} if result else {}
+        cells = tuple(map(verdicts.get, names)) if verdicts else ()
+        alike[cells, result.verdict if result else None].append(row.student)
+
+    rows = sorted((Row(tuple(students), *key) for key, students in alike.items()), key=_rank)
+    if len(graded) <= _MOST_UNMERGED_STUDENTS:
+        rows = [Row((one,), row.cells, row.verdict) for row in rows for one in row.students]
+    places = [name.partition("/") if "/" in name else ("", "", name) for name in names]
+    return HeatMap(
+        tuple((group, len(list(run))) for group, run in groupby(place[0] for place in places)),
+        tuple(Column(name, places[n][2], _failed(rows, n)) for n, name in enumerate(names)),
+        tuple(rows),
+    )
+
+
+def _rank(row: Row) -> tuple[bool, bool, int, list[str]]:
+    return row.verdict is None, not row.cells, -row.passed, [cell or "" for cell in row.cells]
+
+
+def _failed(rows: Sequence[Row], column: int) -> int:
+    blameless = (None, Verdict.AC, Verdict.JE)
+    return sum(
+        len(row.students) for row in rows if row.cells and row.cells[column] not in blameless
+    )

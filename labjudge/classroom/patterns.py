@@ -1,0 +1,136 @@
+"""What the results of a class have in common. Pure functions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from labjudge.classroom.records import Gradebook, Graded, Student
+from labjudge.model.problem import Problem
+from labjudge.model.result import Outcome, Result
+from labjudge.model.text import printable
+from labjudge.model.verdict import Verdict
+
+_FEWEST_AGREEING = 3
+_AGREEING_PER_RIVAL = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """Students who fail one problem in the same way."""
+
+    students: tuple[Student, ...]
+    verdict: Verdict
+    failures: tuple[Outcome, ...]
+    """The first student's. There are none where no program could be built."""
+    message: str
+    """The first student's, for staff."""
+    hint: str
+
+    @property
+    def shares_outputs(self) -> bool:
+        return bool(self.failures) and all(outcome.output_key for outcome in self.failures)
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """A case whose answer file rejects an output that the class agrees on."""
+
+    example: Outcome
+    agreeing: int
+    finished: int
+    """The programs that ran the case to its end and were counted."""
+
+    @property
+    def in_words(self) -> str:
+        return printable(
+            f"check the answer to {self.example.case}: {self.agreeing:,} of {self.finished:,} "
+            f"programs agree on an output that it rejects ({self.example.message})"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Vote:
+    outcome: Outcome
+    failed_elsewhere: int
+
+
+def failure_patterns(rows: Sequence[Graded], problem: Problem) -> list[Pattern]:
+    """The commonest first. A JE is no failure of the student's, so it is in no pattern."""
+    alike: dict[object, list[tuple[Student, Result]]] = defaultdict(list)
+    for row in rows:
+        result = row.results[problem.id]
+        if result and result.verdict not in (Verdict.AC, Verdict.JE):
+            way = tuple((o.case, o.verdict, o.output_key) for o in _failures(result))
+            alike[way].append((row.student, result))
+    return [_pattern(members) for members in sorted(alike.values(), key=len, reverse=True)]
+
+
+def suspect_answers(book: Gradebook) -> list[str]:
+    return [
+        f"{printable(problem.id)}: {suspect.in_words}"
+        for problem in book.problems
+        for suspect in suspects(book.rows, problem)
+    ]
+
+
+def suspects(rows: Sequence[Graded], problem: Problem) -> Iterator[Suspect]:
+    """Agreement alone proves little, since a common mistake gives a common output.
+
+    What sets a wrong answer file apart is who is on its side. After a common mistake, those who
+    pass the case are the best of the class. With a wrong file they are nobody, or programs that
+    are wrong elsewhere.
+    """
+    votes: dict[str, list[_Vote]] = defaultdict(list)
+    for result in filter(None, (row.results[problem.id] for row in rows)):
+        outcomes = [case.outcome for case in result.cases]
+        failed = len(_failures(result))
+        if failed < len(outcomes) or not _fails_for_its_own_reason(outcomes):
+            for outcome in outcomes:
+                if outcome.verdict in (Verdict.AC, Verdict.WA):
+                    elsewhere = failed - (outcome.verdict is Verdict.WA)
+                    votes[outcome.case].append(_Vote(outcome, elsewhere))
+    for case in problem.root.cases():
+        if not case.test and (suspect := _suspect(votes[case.name])):
+            yield suspect
+
+
+def _suspect(votes: Sequence[_Vote]) -> Suspect | None:
+    by_output: dict[str, list[_Vote]] = defaultdict(list)
+    for vote in votes:
+        if vote.outcome.output_key and vote.outcome.output_preview.strip():
+            by_output[vote.outcome.output_key].append(vote)
+    agreeing = max(by_output.values(), key=len, default=[])
+    if len(agreeing) < _FEWEST_AGREEING or 2 * len(agreeing) <= len(votes):
+        return None
+    best = min(agreeing, key=lambda vote: vote.failed_elsewhere)
+    rivals = sum(
+        vote.outcome.verdict is Verdict.AC and vote.failed_elsewhere <= best.failed_elsewhere
+        for vote in votes
+    )
+    if len(agreeing) < _AGREEING_PER_RIVAL * rivals:
+        return None
+    return Suspect(best.outcome, len(agreeing), len(votes))
+
+
+def _fails_for_its_own_reason(outcomes: Sequence[Outcome]) -> bool:
+    """A known slip, or one output whatever the input, as from untouched starter code."""
+    is_constant = len(outcomes) > 1 and len({outcome.output_key for outcome in outcomes}) == 1
+    return is_constant or all(outcome.hint for outcome in outcomes)
+
+
+def _failures(result: Result) -> tuple[Outcome, ...]:
+    outcomes = (case.outcome for case in result.cases)
+    return tuple(o for o in outcomes if o.verdict not in (Verdict.AC, Verdict.JE))
+
+
+def _pattern(members: Sequence[tuple[Student, Result]]) -> Pattern:
+    first = members[0][1]
+    failures = _failures(first)
+    hints = Counter(o.hint for _, result in members for o in _failures(result) if o.hint)
+    return Pattern(
+        students=tuple(student for student, _ in members),
+        verdict=first.verdict,
+        failures=failures,
+        message=f"{failures[0].case}: {failures[0].message}" if failures else first.message,
+        hint=hints.most_common(1)[0][0] if hints else "",
+    )
