@@ -1,10 +1,10 @@
 """Grades every hand-in of a class."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 
-from labjudge.classroom.handins import Damaged, Student, Unreadable
+from labjudge.classroom.marks import total_of
+from labjudge.classroom.records import Damaged, Graded, Student, Unreadable
 from labjudge.judging.judge import Entry, Judge, Progress
 from labjudge.judging.score import unbuilt
 from labjudge.model.problem import Problem
@@ -12,19 +12,6 @@ from labjudge.model.result import Result
 from labjudge.model.submission import Submission
 from labjudge.model.text import printable, printable_lines
 from labjudge.model.verdict import Verdict
-
-
-@dataclass(frozen=True, slots=True)
-class Graded:
-    student: Student
-    results: Mapping[str, Result | None]
-    """For every problem by id, None where nothing was handed in."""
-
-    @property
-    def total(self) -> Fraction | None:
-        """None while a JE leaves any mark open."""
-        scores = [result.score for result in self.results.values() if result]
-        return None if None in scores else sum(filter(None, scores), Fraction(0))
 
 
 def entries_of(students: Sequence[Student], problems: Sequence[Problem]) -> list[Entry]:
@@ -39,6 +26,7 @@ def entries_of(students: Sequence[Student], problems: Sequence[Problem]) -> list
 def grade_class(
     judge: Judge, students: Sequence[Student], problems: Sequence[Problem], progress: Progress
 ) -> list[Graded]:
+    """Each mark is the score as it stands, before the rules of any assignment."""
     entries = entries_of(students, problems)
     judged = {
         (entry.owner, entry.problem.id): result
@@ -53,7 +41,9 @@ def grade_class(
             return unbuilt(problem.root, Verdict.JE, printable(handin.cause))
         return judged.get((student.id, problem.id))
 
-    return [
-        Graded(student, {problem.id: result_of(student, problem) for problem in problems})
-        for student in students
-    ]
+    def row_of(student: Student) -> Graded:
+        results = {problem.id: result_of(student, problem) for problem in problems}
+        marks = {name: result.score if result else Fraction(0) for name, result in results.items()}
+        return Graded(student, results, marks, total_of(marks.values()))
+
+    return [row_of(student) for student in students]

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from labjudge import __version__
+from labjudge.cli.bundle import bundle
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
 from labjudge.model.errors import InputError, JudgeError
@@ -106,16 +107,38 @@ def run(options: Options, problem: str, source: Path) -> Status:
     show_default=True,
     help="A folder of problems, or one problem.",
 )
-@click.option("--out", type=_PATH, metavar="DIR", help="Write gradebook.csv and reports here.")
+@click.option(
+    "--out", type=_PATH, metavar="DIR", help="Write the gradebook, reports and LMS files here."
+)
+@click.option("--roster", type=_PATH, metavar="FILE", help="A CSV list of the whole class.")
+@click.option(
+    "--assignment",
+    type=_PATH,
+    metavar="FILE",
+    help="A YAML file of weights, due time, late policy, extensions and overrides.",
+)
+@click.option(
+    "--lms-export",
+    type=_PATH,
+    metavar="FILE",
+    help="The LMS's gradebook or worksheet, to fill in for import. It is also a roster.",
+)
+@click.option(
+    "--reveal-hidden",
+    "reveals_hidden",
+    is_flag=True,
+    help="Show the data of hidden cases in the students' reports.",
+)
 @_judging
-def grade(options: Options, submissions: Path, problems: str, out: Path | None) -> Status:
+def grade(options: Options, **request: Any) -> Status:
     """Grade a class.
 
-    SUBMISSIONS (default: ./submissions) holds STUDENT/PROBLEM.py, STUDENT/PROBLEM.cpp and so on.
+    SUBMISSIONS (default: ./submissions) is a download from an LMS, or a folder that holds
+    STUDENT/PROBLEM.py, STUDENT/PROBLEM.cpp and so on.
     """
-    from labjudge.cli.grade import grade
+    from labjudge.cli.grade import Request, grade
 
-    return grade(options, submissions, problems, out)
+    return grade(options, Request(**request))
 
 
 @judge.command()
@@ -149,3 +172,6 @@ def cache(action: str, as_json: bool) -> Status:
     from labjudge.cli.cache import cache
 
     return cache(action == "clear", as_json)
+
+
+judge.add_command(bundle)

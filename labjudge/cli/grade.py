@@ -1,123 +1,182 @@
 """`judge grade`"""
 
-import re
-from collections.abc import Iterator, Sequence
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from labjudge.classroom import export
-from labjudge.classroom.grade import Graded, entries_of, grade_class
-from labjudge.classroom.handins import Student, read_class
+from labjudge.classroom import marks
+from labjudge.classroom.assignment import Assignment, read_assignment
+from labjudge.classroom.enrol import Enrolment, enrol
+from labjudge.classroom.exports.lms_column import Target, find_target, refuse_other_lms
+from labjudge.classroom.grade import entries_of, grade_class
+from labjudge.classroom.intake import read_class
+from labjudge.classroom.lateness import unknown_time_warnings
+from labjudge.classroom.patterns import suspect_answers
+from labjudge.classroom.records import Gradebook, Graded, Moved
+from labjudge.classroom.roster import read_roster
+from labjudge.cli.grade_tables import sections
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, table, verdict_text, warn
+from labjudge.cli.terminal import progress_bar, warn
 from labjudge.formats.problems import find_problems, load_problems, private_folders
-from labjudge.languages.registry import load_languages
-from labjudge.model.errors import InputError
+from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.problem import Problem
-from labjudge.model.result import Result
-from labjudge.model.text import points_in_words, printable, some_of
+from labjudge.model.text import printable, some_of
 from labjudge.model.verdict import Verdict
 
-# A linker ends with an `error` that says only that it failed.
-_LINK_FAULT = re.compile(
-    r"(?:undefined reference to|multiple definition of|undefined symbol)[^;\n]*"
-)
-_ERROR_LINE = re.compile(r"^(?!collect2).*error(?:\[\w+\])?:.*", re.IGNORECASE | re.MULTILINE)
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    submissions: Path
+    problems: str
+    out: Path | None
+    roster: Path | None
+    assignment: Path | None
+    lms_export: Path | None
+    reveals_hidden: bool
 
 
-def grade(options: Options, submissions: Path, problems_name: str, out: Path | None) -> Status:
+@dataclass(frozen=True, slots=True)
+class _Course:
+    """All of the teacher's files, read and found sound."""
+
+    title: str
+    problems: Sequence[Problem]
+    assignment: Assignment
+    enrolment: Enrolment
+    target: Target | None
+
+
+def grade(options: Options, request: Request) -> Status:
     languages = load_languages()
-    directories = find_problems(problems_name, lambda mistake: warn(printable(str(mistake))))
-    problems = load_problems(directories, languages)
-    class_ = read_class(submissions, [problem.id for problem in problems], languages)
-    if out:
-        # Before the judging, so that a bad path costs no time.
+    if request.reveals_hidden and not request.out:
+        warn("--reveal-hidden changes only the reports, and there are none without --out")
+    with tempfile.TemporaryDirectory(prefix="labjudge-class-") as scratch:
+        course = _read_course(request, languages, Path(scratch))
+        given = (request.submissions, request.out, Path(scratch))
+        book = _judge(options, course, languages, list(filter(None, given)))
+
+        for item in book.unmatched:
+            _warn(f"not graded: {item.path} {item.reason}")
+        _warn_of_judge_errors(book.rows)
+        for text in (
+            *unknown_time_warnings(course.enrolment.class_, course.assignment),
+            *marks.excess_warnings(course.assignment, book.max_marks),
+            *suspect_answers(book),
+        ):
+            _warn(text)
+        moved = None
         try:
-            export.make_folders(out)
-        except OSError as error:
-            raise InputError.at(out, f"cannot be made: {error.strerror}") from error
-
-    total_cases = sum(entry.problem.case_count for entry in entries_of(class_.students, problems))
-    private = [*private_folders(problems), submissions, *([out] if out else [])]
-    with (
-        options.open_judge(languages, private) as judge,
-        progress_bar("Grading", total_cases) as progress,
-    ):
-        graded = grade_class(judge, class_.students, problems, progress)
-
-    for item in class_.unmatched:
-        warn(printable(f"not graded: {item.path} {item.reason}"))
-    _warn_of_judge_errors(graded)
-    try:
-        if out:
-            for warning in export.write_results(out, graded, problems):
-                warn(printable(warning))
-    finally:
-        if options.as_json:
-            students = [
-                {
-                    "id": g.student.id,
-                    "name": g.student.name,
-                    "total": g.total,
-                    "problems": g.results,
-                }
-                for g in graded
-            ]
-            print_json({"students": students, "unmatched": [u.path for u in class_.unmatched]})
-        else:
-            print("\n\n".join(_sections(graded, problems)))
-    return Status.JUDGE_FAILED if any(row.total is None for row in graded) else Status.FINE
+            if request.out:
+                moved = _write(request.out, book, course, languages, request.reveals_hidden)
+        finally:
+            if options.as_json:
+                _print_json(book, course.enrolment, moved)
+            else:
+                print("\n\n".join(sections(book, moved)))
+    is_open = any(row.total is None for row in book.rows)
+    return Status.JUDGE_FAILED if is_open else Status.FINE
 
 
-def _sections(graded: Sequence[Graded], problems: Sequence[Problem]) -> Iterator[str]:
-    rows = [
-        (
-            printable(row.student.id),
-            *(_cell(row.student, result) for result in row.results.values()),
-            "open" if row.total is None else points_in_words(row.total),
-        )
-        for row in graded
+def _warn(text: str) -> None:
+    warn(printable(text))
+
+
+def _read_course(request: Request, languages: Languages, scratch: Path) -> _Course:
+    """The teacher's small files come first, so that a slip in one costs no unpacking."""
+    directories = {
+        Path(os.path.normpath(directory.absolute())).name: directory
+        for directory in find_problems(request.problems, lambda mistake: _warn(str(mistake)))
+    }
+    assignment = Assignment()
+    if request.assignment:
+        assignment = read_assignment(request.assignment, list(directories))
+    chosen = (directories[name] for name in assignment.problems or directories)
+    problems = load_problems(chosen, languages)
+    titles = [problems[0].title, problems[0].id] if len(problems) == 1 else []
+
+    roster = read_roster(request.roster) if request.roster else None
+    export = read_roster(request.lms_export) if request.lms_export else None
+    target = find_target(export, assignment.title, titles, _warn) if export else None
+
+    class_ = read_class(request.submissions, problems, languages, scratch)
+    if target:
+        refuse_other_lms(target, class_.system)
+    ids = [problem.id for problem in problems]
+    enrolment = enrol(class_, roster, export, ids, assignment.due is not None, _warn)
+    if request.assignment:
+        students = enrolment.class_.students
+        assignment = marks.for_students(assignment, request.assignment, students, _warn)
+    if request.out:
+        from labjudge.classroom.exports.folder import make_folder
+
+        inputs = filter(None, (request.roster, request.assignment, request.lms_export))
+        make_folder(request.out, request.submissions, inputs)
+    title = assignment.title or some_of([problem.title for problem in problems], 3)
+    return _Course(title, problems, assignment, enrolment, target)
+
+
+def _judge(
+    options: Options, course: _Course, languages: Languages, private: Sequence[Path]
+) -> Gradebook:
+    class_ = course.enrolment.class_
+    with options.open_judge(languages, [*private_folders(course.problems), *private]) as judge:
+        problems = tuple(map(judge.completed, course.problems))
+        max_marks = marks.max_marks(problems, course.assignment)
+        cases = sum(entry.problem.case_count for entry in entries_of(class_.students, problems))
+        with progress_bar("Grading", cases) as progress:
+            scored = grade_class(judge, class_.students, problems, progress)
+    rows = tuple(marks.marked(row, course.assignment) for row in scored)
+    return Gradebook(course.title, problems, max_marks, rows, class_.unmatched, class_.system)
+
+
+def _write(
+    out: Path, book: Gradebook, course: _Course, languages: Languages, reveals_hidden: bool
+) -> list[Moved] | None:
+    from labjudge.classroom.exports.folder import write_folder
+    from labjudge.classroom.exports.lms_import import import_files
+    from labjudge.classroom.similar import similar_pairs
+
+    similar = similar_pairs([row.student for row in book.rows], book.problems, languages)
+    imports = import_files(book, course.enrolment, course.target, _warn)
+    return write_folder(out, book, similar, imports, reveals_hidden, _warn)
+
+
+def _print_json(book: Gradebook, enrolment: Enrolment, moved: Sequence[Moved] | None) -> None:
+    students = [
+        {
+            "id": row.student.id,
+            "name": row.student.name,
+            "total": row.total,
+            "problems": row.results,
+            "marks": row.marks,
+            "notes": row.notes,
+            "other_ids": dict(row.student.other_ids),
+        }
+        for row in book.rows
     ]
-    headers = ("student", *(printable(problem.id) for problem in problems), "total")
-    yield table(headers, rows, "l" * (len(headers) - 1) + "r")
-
-    failures = [
-        (
-            printable(row.student.id),
-            printable(problem_id),
-            _first_fault(result) if result else _not_graded(row.student),
-        )
-        for row in graded
-        for problem_id, result in row.results.items()
-        if (result.verdict is not Verdict.AC if result else row.student.unmatched)
-    ]
-    if failures:
-        yield table(("student", "problem", "first failure"), failures, "lll")
+    print_json(
+        {
+            "students": students,
+            "unmatched": [item.path for item in book.unmatched],
+            "max_marks": book.max_marks,
+            "not_on_roster": enrolment.not_on_roster,
+            "moved": None if moved is None else [_moved_fields(one) for one in moved],
+        }
+    )
 
 
-def _cell(student: Student, result: Result | None) -> str:
-    if result is None:
-        return "unmatched" if student.unmatched else "missing"
-    points = "open" if result.score is None else points_in_words(result.score)
-    return f"{verdict_text(result.verdict, width=3)} {points}"
-
-
-def _not_graded(student: Student) -> str:
-    names = some_of([item.path.name for item in student.unmatched])
-    return printable(f"no file is named after it; not graded: {names}")
-
-
-def _first_fault(result: Result) -> str:
-    for case in result.cases:
-        if case.outcome.verdict is result.verdict:
-            return f"{printable(case.outcome.case)}: {case.outcome.message.splitlines()[0]}"
-    text = printable(result.message, keep="\n")
-    if result.verdict is Verdict.CE and (
-        found := _LINK_FAULT.search(text) or _ERROR_LINE.search(text)
-    ):
-        text = found[0]
-    return text.partition("\n")[0].strip()[:160]
+def _moved_fields(moved: Moved) -> dict[str, object]:
+    return {
+        "id": moved.student_id,
+        "problem": moved.problem_id or None,
+        "before": moved.before,
+        "after": moved.after,
+        "causes": moved.causes,
+    }
 
 
 def _warn_of_judge_errors(graded: Sequence[Graded]) -> None:

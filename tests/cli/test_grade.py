@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from labjudge.classroom.grade import grade_class
-from labjudge.classroom.handins import read_class
+from labjudge.classroom.intake import read_class
 from labjudge.formats.problems import load_problems
 from labjudge.judging.local import local_judge
 from labjudge.languages.registry import load_languages
@@ -16,7 +16,7 @@ from tests.support import DOUBLER, DOUBLING, command, command_json, make_problem
 @pytest.fixture
 def course(tmp_path):
     make_problem(tmp_path / "problems/double", {"sample/1": ("5\n", "10\n"), **DOUBLING})
-    make_problem(tmp_path / "problems/echo", {"secret/1": ("hidden\n", "hidden\n")}, "points: 10")
+    make_problem(tmp_path / "problems/echo", {"secret/1": ("xyzzy\n", "xyzzy\n")}, "points: 10")
     return tmp_path
 
 
@@ -63,9 +63,20 @@ def test_the_json_lists_students_and_what_was_not_matched(course):
     assert graded == {
         "format": 1,
         "unmatched": ["submissions/loose.py", "submissions/s1/notes.txt"],
+        "max_marks": {"double": 100, "echo": 10},
+        "not_on_roster": [],
+        "moved": None,
     }
     assert student["problems"].pop("double")["verdict"] == "AC"
-    assert student == {"id": "s1", "name": "s1", "total": 100, "problems": {"echo": None}}
+    assert student == {
+        "id": "s1",
+        "name": "s1",
+        "total": 100,
+        "problems": {"echo": None},
+        "marks": {"double": 100, "echo": 0},
+        "notes": [],
+        "other_ids": {},
+    }
 
 
 def test_problems_may_name_one_problem(course):
@@ -84,17 +95,20 @@ def test_a_je_leaves_one_mark_open_and_grades_the_rest(course, user_languages):
         ["s1", "s1", "", "10", ""],
         ["s2", "s2", "100", "0", "100"],
     ]
-    assert "costs you no points" in (course / "out/reports/s1.txt").read_text()
+    assert "costs you no points" in (course / "out/reports/s1.html").read_text()
 
 
 def test_a_report_shows_samples_and_nothing_of_hidden_cases(course):
     hand_in(course, {"s1/double.py": "print(0)", "s1/echo.py": "raise ValueError(input())"})
     command("grade", "--out", "out", cwd=course)
-    report = (course / "out/reports/s1.txt").read_text()
-    assert "sample/1: WA: line 1: expected 10, got 0" in report
-    assert "secret/1: RTE" in report
-    assert "hidden" not in report
+    report = (course / "out/reports/s1.html").read_text()
+    assert "line 1: expected 10, got 0" in report
+    assert "xyzzy" not in report
     assert "expected 2" not in report
+    with zipfile.ZipFile(course / "out/feedback.zip") as feedback:
+        assert feedback.read("s1.html").decode() == report
+    command("grade", "--out", "out", "--reveal-hidden", cwd=course)
+    assert "xyzzy" in (course / "out/reports/s1.html").read_text()
 
 
 def test_names_stay_text_in_the_gradebook_and_the_table(course):
@@ -130,32 +144,38 @@ def test_a_link_to_the_reference_is_not_followed(course):
     ("arguments", "said"),
     [
         (["absent"], "there is no such folder"),
-        (["--out", "submissions/s1/echo.py"], "cannot be made"),
+        (["--out", "problems/echo/problem.yaml"], "cannot be made"),
+        (["--out", "submissions/out"], "is among the hand-ins"),
+        (["--roster", "absent.csv"], "absent.csv: cannot be read"),
+        (["--assignment", "problems/echo/problem.yaml"], 'unknown key "points"'),
+        (["--lms-export", "gradebook.csv"], "a plain list goes with --roster"),
+        (["--roster", "gradebook.csv", "--out", "."], "would be overwritten"),
     ],
 )
-def test_bad_paths_are_refused(course, arguments, said):
+def test_bad_files_are_refused_before_any_judging(course, empty_cache, arguments, said):
+    write_files(course, {"gradebook.csv": "id\ns1\n"})
     hand_in(course, {"s1/echo.py": ""})
     done = command("grade", *arguments, cwd=course)
     assert done.returncode == 2
     assert said in done.stderr
+    assert not list(empty_cache.iterdir())
 
 
 def test_a_hand_in_that_is_not_graded_is_explained_to_both_sides(course):
     said = {
         "rivals": ("CE", "there are 2 hand-ins"),
         "txt": ("CE", "double.py.txt is named after no problem"),
-        "copy": ("CE", "double (1).py is named after no problem"),
         "link": ("CE", "double.py is a link"),
         "other": ("unmatched", "doubles.py"),
     }
-    names = ["rivals/double.py", "rivals/double.c", "txt/double.py.txt", "copy/double (1).py"]
+    names = ["rivals/double.py", "rivals/double.c", "txt/double.py.txt"]
     hand_in(course, dict.fromkeys([*names, "link/.keep", "other/doubles.py"], DOUBLER))
     (course / "submissions/link/double.py").symlink_to("../rivals/double.py")
     table = command("grade", "--out", "out", cwd=course).stdout
     for student, (cell, reason) in said.items():
         assert re.search(rf"^{student} +{cell} ", table, re.M)
         assert re.search(rf"^{student} +double .*{re.escape(reason)}", table, re.M)
-        report = (course / f"out/reports/{student}.txt").read_text()
+        report = (course / f"out/reports/{student}.html").read_text()
         assert reason in report
         assert "nothing was handed in" not in report
 
@@ -172,9 +192,10 @@ def test_what_cannot_be_read_leaves_only_its_own_mark_open(course, monkeypatch, 
         return real(path)
 
     monkeypatch.setattr(os, "scandir", scandir)
+    (course / "scratch").mkdir()
     languages = load_languages()
     problems = load_problems(sorted((course / "problems").iterdir()), languages)
-    students = read_class(course / "submissions", ["double", "echo"], languages).students
+    students = read_class(course / "submissions", problems, languages, course / "scratch").students
     with local_judge(languages, []) as judge:
         first, second = grade_class(judge, students, problems, lambda _: None)
     assert [result.verdict for result in first.results.values()] == ["JE", echo]
@@ -189,14 +210,21 @@ def test_no_students_folder_is_dropped_unsaid(course):
     assert graded["unmatched"] == ["submissions/.eve"]
 
 
-def test_the_report_of_a_student_who_is_gone_is_set_aside(course):
-    hand_in(course, {"s1/.keep": "", "=gone/.keep": ""})
+def test_files_that_this_grading_did_not_write_are_set_aside(course):
+    hand_in(course, {"s1/.keep": "", "gone/.keep": ""})
     command("grade", "--out", "out", cwd=course)
-    (course / "submissions/=gone").rename(course / "elsewhere")
-    out = write_files(course / "out", {"reports/notes.txt": "mine"})
+    (course / "submissions/gone").rename(course / "elsewhere")
+    older = ["reports/notes.txt", "reports/s1.txt", "import-canvas.csv", "stale/s1.txt"]
+    out = write_files(course / "out", dict.fromkeys(older, ""))
     done = command("grade", "--out", "out", cwd=course)
-    left = {str(path.relative_to(out)) for path in out.rglob("*.txt")}
-    assert left == {"reports/s1.txt", "reports/notes.txt", "stale-reports/=gone.txt"}
+    assert sorted(path.name for path in out.glob("reports/*")) == ["notes.txt", "s1.html"]
+    assert sorted(path.name for path in out.glob("stale/*")) == [
+        "gone.html",
+        "import-canvas.csv",
+        "s1 (2).txt",
+        "s1.txt",
+    ]
+    assert re.search(r"^gone +total +0 +is no longer graded", done.stdout, re.M)
     assert "notes.txt is not a report of this run" in done.stderr
 
 
@@ -215,3 +243,49 @@ def test_a_mark_does_not_depend_on_which_problems_are_graded(course):
     for problems in ("problems", "problems/double"):
         (student,) = command_json("grade", "--problems", problems, cwd=course)["students"]
         assert student["problems"]["double"]["verdict"] == "AC"
+
+
+def test_a_roster_from_excel_reaches_the_gradebook_intact(course):
+    hand_in(course, {"s1/double.py": DOUBLER, "eve/double.py": DOUBLER})
+    write_files(course, {"class.csv": "\ufeffID;Name\r\ns1;Zoë\r\ns2;Li, Bo\r\n"})
+    graded = command_json("grade", "--roster", "class.csv", "--out", "out", cwd=course)
+    assert graded["not_on_roster"] == ["eve"]
+    assert (course / "out/gradebook.csv").read_bytes().decode().split("\r\n") == [
+        "\ufeffid,name,double,echo,total",
+        "eve,eve,100,0,100",
+        "s1,Zoë,100,0,100",
+        's2,"Li, Bo",0,0,0',
+        "",
+    ]
+
+
+def test_a_regrade_lists_what_moved_and_keeps_overrides(course):
+    hand_in(course, {f"s{number}/double.py": DOUBLER + f"#{number}" for number in range(1, 5)})
+    rules = "problems: {double: 10}\noverrides: {s2: {problems: {double: 7}}, s9: {total: 1}}"
+    answer = "problems/double/cases/secret/2.out"
+    write_files(course, {"lab.yaml": rules, answer: "5\n"})
+    arguments = ("grade", "--assignment", "lab.yaml", "--out", "out")
+    warnings = command(*arguments, cwd=course).stderr
+    assert '"s9" matches no student' in warnings
+    assert "secret/2" in warnings
+
+    write_files(course, {answer: "4\n"})
+    graded = command_json(*arguments, cwd=course)
+    assert [student["total"] for student in graded["students"]] == [10, 7, 10, 10]
+    move = {"problem": "double", "before": 5, "after": 10, "causes": ["secret/2: WA to AC"]}
+    assert graded["moved"] == [{"id": key, **move} for key in ("s1", "s3", "s4")]
+    assert "secret/2: WA to AC" in (course / "out/class.html").read_text()
+
+    write_files(course, {answer: "5\n"})
+    table = command(*arguments, cwd=course).stdout
+    assert re.search(r"^s1 +double +10 +5 +secret/2: AC to WA", table, re.M)
+
+
+def test_a_newer_record_is_kept_and_stops_nothing(course):
+    hand_in(course, {"s1/double.py": DOUBLER})
+    write_files(course, {"out/record.json": '{"format": 2}'})
+    done = command("grade", "--out", "out", cwd=course)
+    assert done.returncode == 0
+    assert "record.json has format 2" in done.stderr
+    assert (course / "out/stale/record.json").read_text() == '{"format": 2}'
+    assert "No mark has moved" in command("grade", "--out", "out", cwd=course).stdout

@@ -1,0 +1,154 @@
+"""The assignment file: what is graded, what it is worth, when it was due, and the exceptions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.classroom.times import parse_span, parse_time, parse_zone
+from labjudge.fileio import values
+from labjudge.fileio.settings import (
+    Complain,
+    Kind,
+    pairs_of,
+    plain,
+    quoted,
+    read_settings,
+    record_of,
+    setting,
+    suggest,
+)
+from labjudge.fileio.yaml_file import Location, read_yaml
+from labjudge.model.errors import InputError
+
+FORMAT = 1
+
+
+def _share(text: str) -> Fraction:
+    # A bare 0.1 or 1 could be a share, a percentage or points.
+    if not text.endswith("%") or (percent := values.parse_number(text[:-1].strip())) > 100:
+        raise ValueError(f"expected a percentage up to 100%, such as 10%, found {quoted(text)}")
+    return percent / 100
+
+
+def _extension(value: object) -> datetime | timedelta:
+    try:
+        return parse_span(value)
+    except ValueError:
+        pass
+    try:
+        return parse_time(value)
+    except ValueError as error:
+        raise ValueError(f"{error} (a length such as `2 days` will also do)") from None
+
+
+def _weights(value: object, complain: Complain) -> dict[str, Fraction | None]:
+    if not isinstance(value, dict):
+        return dict.fromkeys(values.NAMES.read(value, complain))
+    weight = plain(lambda given: None if given is None else values.parse_number(given), {})
+    return pairs_of(weight).read(value, complain)
+
+
+_TEXT: Mapping[str, object] = {"type": "string"}
+_ONE_LINE = values.TEXT.then(lambda text: " ".join(text.split()))
+_DAYS = values.whole_number(0, 9999)
+
+
+@dataclass(frozen=True)
+class LatePolicy:
+    """What lateness costs."""
+
+    per_day: Fraction = setting(
+        values.TEXT.then(_share), Fraction(0), "The share of the earned mark that each day costs."
+    )
+    grace: timedelta = setting(plain(parse_span, _TEXT), timedelta(0), "This late is on time.")
+    max_days: int | None = setting(_DAYS, None, "Anything later earns nothing.")
+
+
+@dataclass(frozen=True)
+class Override:
+    """What the teacher has settled for one student."""
+
+    problems: Mapping[str, Fraction] = setting(
+        pairs_of(values.NUMBER), {}, "Final marks, by problem."
+    )
+    total: Fraction | None = setting(values.NUMBER, None, "The final total.")
+    days_late: int | None = setting(_DAYS, None, "In place of what the download says.")
+    note: str = setting(values.TEXT, "", "Shown to the student.")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Every key is optional. Once it is read, all of its times are in `timezone`."""
+
+    format: int = setting(values.format_version(FORMAT), FORMAT, "The version of this format.")
+    title: str = setting(_ONE_LINE, "", "As the LMS calls the assignment.")
+    problems: Mapping[str, Fraction | None] = setting(
+        Kind(_weights, {"type": ["object", "array"]}), {}, "Those to grade, and their weights."
+    )
+    due: datetime | None = setting(plain(parse_time, _TEXT), None, "On the clock of `timezone`.")
+    timezone: tzinfo | None = setting(values.TEXT.then(parse_zone), None, "Such as Europe/Oslo.")
+    late: LatePolicy = setting(record_of(LatePolicy), LatePolicy())
+    extensions: Mapping[str, datetime | timedelta] = setting(
+        pairs_of(plain(_extension, _TEXT)), {}, "By student: a later time, or how much later."
+    )
+    overrides: Mapping[str, Override] = setting(pairs_of(record_of(Override)), {}, "By student.")
+
+
+def read_assignment(path: Path, problem_ids: Sequence[str]) -> Assignment:
+    document = read_yaml(path)
+    given, mistakes = read_settings(Assignment, document)
+    faults = list(_unknown_problems(given, problem_ids))
+    # A time or zone that could not be read would be reported again, as missing.
+    if not mistakes:
+        given = _with_zones(given)
+        faults += _time_faults(given)
+    mistakes += [document.mistake(location, text) for location, text in faults]
+    if mistakes:
+        raise InputError(sorted(mistakes, key=lambda mistake: mistake.line or 0))
+    return given
+
+
+def _unknown_problems(given: Assignment, known: Sequence[str]) -> Iterator[tuple[Location, str]]:
+    for name in given.problems:
+        if name not in known:
+            yield ("problems", name), f"there is no problem {quoted(name)}; {suggest(name, known)}"
+    graded = list(given.problems or known)
+    for student, override in given.overrides.items():
+        for name in override.problems:
+            if name not in graded:
+                text = f"{quoted(name)} is not a problem that is graded; {suggest(name, graded)}"
+                yield ("overrides", student, "problems", name), text
+
+
+def _with_zones(given: Assignment) -> Assignment:
+    zone = given.timezone or (given.due and given.due.tzinfo)
+    if not (given.due and zone):
+        return given
+    extensions = {
+        student: _in_zone(until, zone) if isinstance(until, datetime) else until
+        for student, until in given.extensions.items()
+    }
+    return replace(given, timezone=zone, due=_in_zone(given.due, zone), extensions=extensions)
+
+
+def _in_zone(time: datetime, zone: tzinfo) -> datetime:
+    """Of a time that the clock shows twice or skips, the reading that is kinder to students."""
+    if time.tzinfo:
+        return time.astimezone(zone)
+    return max((time.replace(tzinfo=zone, fold=fold) for fold in (0, 1)), key=datetime.timestamp)
+
+
+def _time_faults(given: Assignment) -> Iterator[tuple[Location, str]]:
+    if given.due is None:
+        if given.late != LatePolicy():
+            yield ("late",), "late: needs `due`"
+        if given.extensions:
+            yield ("extensions",), "extensions: needs `due`"
+    elif given.timezone is None:
+        yield ("due",), "due: needs a zone; add a line such as `timezone: America/New_York`"
+    else:
+        for student, until in given.extensions.items():
+            if isinstance(until, datetime) and until < given.due:
+                yield ("extensions", student), f"extensions.{student}: is earlier than `due`"

@@ -1,0 +1,133 @@
+"""Completes a class from its rosters: who is absent, and what everybody is called."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from labjudge.classroom.matching import Matches, match, shares_keys
+from labjudge.classroom.records import Class, Student, System, Unreadable
+from labjudge.classroom.roster import Member, Roster
+from labjudge.classroom.times import parse_time
+from labjudge.fileio.settings import quoted
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.text import count_of, some_of
+
+_NAMESAKE = (
+    "a hand-in under this name could also be another student's; "
+    "pass a --roster whose id column holds the download's ids"
+)
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    class_: Class
+    not_on_roster: tuple[str, ...] = ()
+    keyless: frozenset[str] = frozenset()
+    """Absent students whose id is not known to be the LMS's own key."""
+    export_members: Mapping[str, Member] = field(default_factory=dict)
+    """By student id."""
+
+
+def enrol(
+    class_: Class,
+    roster: Roster | None,
+    export: Roster | None,
+    problem_ids: Sequence[str],
+    needs_times: bool,
+    warn: Callable[[str], None],
+) -> Enrolment:
+    # Whichever shares ids with the download goes first, and lends its other ids to the second.
+    is_export_first = export is not None and shares_keys(class_.system, export)
+    downloaded = {student.id for student in class_.students}
+    strangers: dict[str, None] = {}
+    keyless: set[str] = set()
+    export_members: dict[str, Member] = {}
+    for one in filter(None, (export, roster) if is_export_first else (roster, export)):
+        _refuse_teams(class_, one)
+        found = match(class_, one)
+        if one is export and not (found.members or found.namesakes):
+            text = "lists none of the students who handed in; export it from this assignment"
+            raise InputError.at(one.table.path, text)
+        unlisted = [s for s in class_.students if s.id in downloaded and s.id not in found.members]
+        strangers |= dict.fromkeys(student.id for student in unlisted)
+        absent = _absent(class_, one, found, problem_ids)
+        keyless |= {s.id for at, s in absent.items() if found.key_kind not in one.members[at].ids}
+        members = {key: one.members[at] for key, at in found.members.items()}
+        members |= {student.id: one.members[at] for at, student in absent.items()}
+        if one is export:
+            export_members = members
+
+        faults: list[Mistake] = []
+        students = tuple(
+            _completed(student, members[student.id], one, faults)
+            if student.id in members
+            else student
+            for student in (*class_.students, *absent.values())
+        )
+        class_ = replace(class_, students=students)
+        if needs_times and faults:
+            warn(f"{faults[0]} ({count_of(len(faults), 'time')} could not be read)")
+        _warn_of_matches(one, found, unlisted, list(absent.values()), warn)
+    return Enrolment(class_, tuple(strangers), frozenset(keyless), export_members)
+
+
+def _refuse_teams(class_: Class, roster: Roster) -> None:
+    """Moodle numbers teams and participants apart, so a team's mark would go to a stranger."""
+    if class_.system is roster.system is System.MOODLE:
+        teams = {member.group.replace("_", " ") for member in roster.members if member.group}
+        if team := next((s.name for s in class_.students if s.name in teams), None):
+            text = f"lists participants, but the download holds teams, such as {quoted(team)}"
+            raise InputError.at(roster.table.path, f"{text}; grade without this file")
+
+
+def _absent(
+    class_: Class, roster: Roster, found: Matches, problem_ids: Sequence[str]
+) -> dict[int, Student]:
+    present = set(found.members.values())
+    taken = {student.id for student in class_.students}
+    absent = {}
+    for position, member in enumerate(roster.members):
+        if position not in present:
+            key = member.ids.get(found.key_kind) or next(iter(member.ids.values()), member.name)
+            while key in taken:
+                key += f" (line {member.row.line})"
+            taken.add(key)
+            # A zero would be a guess.
+            open_ones = problem_ids if position in found.namesakes else ()
+            absent[position] = Student(key, key, dict.fromkeys(open_ones, Unreadable(_NAMESAKE)))
+    return absent
+
+
+def _completed(student: Student, member: Member, roster: Roster, faults: list[Mistake]) -> Student:
+    ids = {"login": member.ids.get("github", ""), **member.ids}
+    other_ids = {kind: ids[kind] for kind in ("email", "login", "student_number") if ids.get(kind)}
+    handed_in = student.handed_in
+    if member.handed_in and student.handins:
+        try:
+            handed_in = parse_time(member.handed_in)
+        except ValueError as error:
+            faults.append(Mistake(roster.table.path, str(error), member.row.line))
+    return replace(
+        student,
+        name=member.name or student.name,
+        other_ids={**student.other_ids, **other_ids},
+        handed_in=handed_in,
+    )
+
+
+def _warn_of_matches(
+    roster: Roster,
+    found: Matches,
+    unlisted: Sequence[Student],
+    absent: Sequence[Student],
+    warn: Callable[[str], None],
+) -> None:
+    path = roster.table.path
+    if found.by_name:
+        warn(f"{path}: matched by name, for want of a shared id: {some_of(found.by_name)}")
+    if unlisted:
+        names = [s.id if s.name == s.id else f"{s.id} ({s.name})" for s in unlisted]
+        warn(f"{path}: not on this list, and graded all the same: {some_of(names, len(names))}")
+        if idle := [student.id for student in absent if not student.handins]:
+            names_of_idle = some_of(idle, _MOST_NAMED)
+            warn(f"{path}: check that none of those is one who counts as absent: {names_of_idle}")

@@ -1,0 +1,63 @@
+"""The gradebook, as CSV and as a workbook."""
+
+import io
+from fractions import Fraction
+
+from labjudge.classroom.exports.cells import as_text, csv_bytes, legible
+from labjudge.classroom.records import Gradebook, Graded
+from labjudge.model.text import points_in_words
+
+_OTHER_IDS = ("email", "login", "student_number")
+_WIDEST_COLUMN_PIXELS = 400
+
+
+def gradebook_csv(book: Gradebook) -> bytes:
+    rows = [
+        [
+            as_text(row.student.id),
+            as_text(row.student.name),
+            *("" if mark is None else points_in_words(mark) for mark in _marks(book, row)),
+        ]
+        for row in book.rows
+    ]
+    # Without the byte order mark Excel garbles names that are not ASCII.
+    return csv_bytes([list(map(as_text, _header(book))), *rows], has_bom=True)
+
+
+def gradebook_xlsx(book: Gradebook) -> bytes:
+    from xlsxwriter import Workbook  # type: ignore[import-untyped]
+
+    kinds = [kind for kind in _OTHER_IDS if any(kind in r.student.other_ids for r in book.rows)]
+    header = [*_header(book), *kinds, "notes"]
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet("Gradebook")
+        bold = workbook.add_format({"bold": True})
+        for column, text in enumerate(header):
+            sheet.write_string(0, column, _string(text), bold)
+        for line, row in enumerate(book.rows, 1):
+            student = row.student
+            ids = (student.other_ids.get(kind, "") for kind in kinds)
+            cells = (student.id, student.name, *_marks(book, row), *ids, " ".join(row.notes))
+            for column, cell in enumerate(cells):
+                if isinstance(cell, Fraction):
+                    sheet.write_number(line, column, float(points_in_words(cell)))
+                elif cell:
+                    sheet.write_string(line, column, _string(cell))
+        sheet.freeze_panes(1, 2)
+        sheet.autofilter(0, 0, len(book.rows), len(header) - 1)
+        sheet.autofit(_WIDEST_COLUMN_PIXELS)
+    return content.getvalue()
+
+
+def _header(book: Gradebook) -> list[str]:
+    return ["id", "name", *(problem.id for problem in book.problems), "total"]
+
+
+def _marks(book: Gradebook, row: Graded) -> list[Fraction | None]:
+    return [*(row.marks[problem.id] for problem in book.problems), row.total]
+
+
+def _string(text: str) -> str:
+    """XlsxWriter takes text between <r> and </r> for XML of its own, and copies it unescaped."""
+    return legible(f" {text}" if text.startswith("<r>") else text)

@@ -1,0 +1,179 @@
+"""Keeps a record of a grading, and says what the next one changed."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar
+
+from labjudge.classroom.records import Gradebook, Graded, Moved
+from labjudge.model.limits import MIB
+from labjudge.model.text import points_in_words
+
+FORMAT = 1
+MAX_BYTES = 256 * MIB
+JOINED = "was not in the last grading"
+LEFT = "is no longer graded"
+
+T = TypeVar("T")
+_MISSING = "missing"
+_SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class _Mark:
+    mark: Fraction | None
+    max_mark: Fraction | None
+    verdict: str
+    cases: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Standing:
+    total: Fraction | None
+    problems: Mapping[str, _Mark]
+    notes: tuple[str, ...]
+
+
+Record = Mapping[str, _Standing]
+"""By student id."""
+
+
+class RecordError(Exception):
+    """Says, as the end of a sentence about the file, why it is of no use."""
+
+
+def record_of(book: Gradebook) -> Record:
+    return {
+        row.student.id: _Standing(
+            row.total, {name: _mark_of(book, row, name) for name in row.results}, row.notes
+        )
+        for row in book.rows
+    }
+
+
+def _mark_of(book: Gradebook, row: Graded, name: str) -> _Mark:
+    mark, most, result = row.marks[name], book.max_marks[name], row.results[name]
+    if result is None:
+        return _Mark(mark, most, _MISSING, {})
+    cases = {case.outcome.case: case.outcome.verdict.value for case in result.cases}
+    cases |= dict.fromkeys(result.skipped, _SKIPPED)
+    return _Mark(mark, most, result.verdict.value, cases)
+
+
+def write_record(path: Path, record: Record) -> None:
+    def plain(value: Fraction | _Mark | _Standing) -> object:
+        if isinstance(value, Fraction):
+            return value.as_integer_ratio()
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+    path.write_text(json.dumps({"format": FORMAT, "students": record}, default=plain), "ascii")
+
+
+def read_record(path: Path) -> Record | None:
+    """None where there is none yet."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise RecordError("is too large")
+        data = json.loads(path.read_bytes())
+        if _typed(data["format"], int) != FORMAT:
+            raise RecordError(f"has format {data['format']}, and this labjudge reads {FORMAT}")
+        return {key: _standing(value) for key, value in data["students"].items()}
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise RecordError(f"cannot be read: {error.strerror}") from error
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        raise RecordError("is damaged") from error
+
+
+def _standing(data: Any) -> _Standing:
+    problems = {
+        name: _Mark(
+            _fraction(one["mark"]),
+            _fraction(one["max_mark"]),
+            _typed(one["verdict"], str),
+            {case: _typed(verdict, str) for case, verdict in one["cases"].items()},
+        )
+        for name, one in data["problems"].items()
+    }
+    notes = tuple(_typed(note, str) for note in _typed(data["notes"], list))
+    return _Standing(_fraction(data["total"]), problems, notes)
+
+
+def _fraction(pair: Any) -> Fraction | None:
+    if pair is None:
+        return None
+    numerator, denominator = pair
+    fraction = Fraction(_typed(numerator, int), _typed(denominator, int))
+    if not 0 <= fraction < 10**200:
+        raise ValueError
+    return fraction
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if not isinstance(value, kind):
+        raise TypeError
+    return value
+
+
+def moved_marks(before: Record, after: Record) -> list[Moved]:
+    moved = []
+    for key in {**after, **before}:
+        if key not in before:
+            moved.append(Moved(key, "", None, after[key].total, (JOINED,)))
+        elif key not in after:
+            moved.append(Moved(key, "", before[key].total, None, (LEFT,)))
+        else:
+            moved += _moves_of(key, before[key], after[key])
+    return moved
+
+
+def _moves_of(key: str, old: _Standing, new: _Standing) -> list[Moved]:
+    notes = (
+        *(f"no longer: {note}" for note in old.notes if note not in new.notes),
+        *(f"now: {note}" for note in new.notes if note not in old.notes),
+    )
+    moves = []
+    for name in {**new.problems, **old.problems}:
+        was, now = old.problems.get(name), new.problems.get(name)
+        if was and now:
+            if _differ(was.mark, now.mark):
+                causes = (*_causes(was, now), *notes) or ("the points of its cases changed",)
+                moves.append(Moved(key, name, was.mark, now.mark, causes))
+        elif now:
+            moves.append(Moved(key, name, None, now.mark, (JOINED,)))
+        elif was:
+            moves.append(Moved(key, name, was.mark, None, (LEFT,)))
+    if not moves and _differ(old.total, new.total):
+        moves.append(Moved(key, "", old.total, new.total, notes))
+    return moves
+
+
+def _differ(old: Fraction | None, new: Fraction | None) -> bool:
+    """By enough to show in the gradebook."""
+    if old is None or new is None:
+        return old is not new
+    return points_in_words(old) != points_in_words(new)
+
+
+def _causes(old: _Mark, new: _Mark) -> Iterator[str]:
+    if old.cases and new.cases:
+        for case, verdict in new.cases.items():
+            if case not in old.cases:
+                yield f"{case}: new, {verdict}"
+            elif old.cases[case] != verdict:
+                yield f"{case}: {old.cases[case]} to {verdict}"
+        yield from (f"{case}: removed" for case in old.cases if case not in new.cases)
+    elif old.verdict != new.verdict:
+        yield f"{old.verdict} to {new.verdict}"
+    if old.max_mark is not None and new.max_mark is not None and old.max_mark != new.max_mark:
+        yield f"worth {points_in_words(new.max_mark)}, not {points_in_words(old.max_mark)}"

@@ -1,0 +1,87 @@
+"""Times as teachers type them and as an LMS exports them."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from labjudge.fileio.settings import quoted, suggest
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_YEAR = r"(?P<year>[12]\d{3})"
+_CLOCK = (
+    r"(?:(?: at | |t)(?P<hour>\d\d?)(?=:| ?[ap])"
+    r"(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<offset>z|utc|[+-]\d\d:?\d\d))?)?"
+)
+_FORMS = [
+    re.compile(_WEEKDAY + date + _CLOCK, re.ASCII)
+    for date in (
+        rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]{_DAY}",
+        rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
+        rf"{_DAY}[ -]{_MONTH_NAME}[ -]{_YEAR}",
+        rf"{_MONTH_NAME} {_DAY} {_YEAR}",
+    )
+]
+_SPAN = re.compile(r"\+?(\d{1,4}) ?(m|mins?|minutes?|h|hours?|d|days?)", re.ASCII)
+_MINUTES_PER_UNIT = {"m": 1, "h": 60, "d": 24 * 60}
+
+
+def parse_time(value: object) -> datetime:
+    """It has a zone only where the text gives an offset. A bare date is that day's last second."""
+    text = _plain(value)
+    advice = ""
+    if match := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None):
+        try:
+            return _time_of(match)
+        except ValueError:
+            advice = ", which is no real date or time"
+    elif re.match(r"\d\d?[-/]\d\d?[-/]", text):
+        advice = "; put the year first, so that day and month cannot be mixed up"
+    raise ValueError(f"expected a time such as 2031-03-08 23:59, found {quoted(value)}{advice}")
+
+
+def parse_span(value: object) -> timedelta:
+    if match := _SPAN.fullmatch(_plain(value)):
+        return timedelta(minutes=int(match[1]) * _MINUTES_PER_UNIT[match[2][0]])
+    raise ValueError(f"expected a length such as 15min, 12h or 2 days, found {quoted(value)}")
+
+
+def parse_zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    # EST and its like are left out: they keep one offset all year, which nobody means.
+    zones = {z.lower(): z for z in sorted(available_timezones()) if "/" in z or z == "UTC"}
+    if known := zones.get("_".join(name.lower().split())):
+        return ZoneInfo(known)
+    advice = suggest(name, zones.values())
+    advice = f"; {advice}" if advice.endswith("?") and len(name) > 4 else ""
+    raise ValueError(f"expected a zone such as America/New_York, found {quoted(name)}{advice}")
+
+
+def _plain(value: object) -> str:
+    return " ".join(value.lower().replace(",", " ").split()) if isinstance(value, str) else ""
+
+
+def _time_of(match: re.Match[str]) -> datetime:
+    month = match["month"]
+    if not month.isdigit():
+        (month,) = (n for n, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    day = datetime(int(match["year"]), int(month), int(match["day"]))
+    if match["hour"] is None:
+        return day.replace(hour=23, minute=59, second=59)
+
+    hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
+    if (hour, minute, second) > (24, 0, 0) or (match["half"] and not 1 <= hour <= 12):
+        raise ValueError
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] == "p" else 0)
+    time = day + timedelta(hours=hour, minutes=minute, seconds=second)
+    if offset := match["offset"]:
+        zone = UTC if offset.isalpha() else datetime.strptime(offset, "%z").tzinfo
+        return time.replace(tzinfo=zone)
+    return time

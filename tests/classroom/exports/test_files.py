@@ -1,0 +1,88 @@
+import io
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from labjudge.classroom.exports import folder
+from labjudge.classroom.exports.gradebook import gradebook_xlsx
+from labjudge.classroom.exports.junit import write_junit
+from labjudge.classroom.exports.names import feedback_name, report_names
+from labjudge.classroom.records import System
+from tests.classroom.marking import book_of, row, student
+
+
+def test_the_workbook_holds_ids_as_text_and_marks_as_numbers():
+    rows = [
+        row(student("007", "=1+1", other_ids={"login": "zoë"}), "AC WA WA"),
+        row(student("b", "<r><t>&</r>"), "JE"),
+    ]
+    sheet = openpyxl.load_workbook(io.BytesIO(gradebook_xlsx(book_of(*rows)))).active
+    assert list(sheet.values) == [
+        ("id", "name", "p", "total", "login", "notes"),
+        ("007", "=1+1", 33.33, 33.33, "zoë", None),
+        ("b", " <r><t>&</r>", None, None, None, None),
+    ]
+    assert sheet["B2"].data_type == "s"
+
+
+def test_junit_counts_failures_and_our_errors_apart(tmp_path):
+    book = book_of(row("a<\x1b", "AC WA", "got \0]]>\uffff"), row("b", "JE"), row("c"))
+    write_junit(tmp_path / "j.xml", book)
+    root = ElementTree.parse(tmp_path / "j.xml").getroot()
+    assert [root.get(key) for key in ("tests", "failures", "errors")] == ["4", "2", "1"]
+    assert [suite.get("name") for suite in root] == ["p.a<\\x1b", "p.b", "p.c"]
+    assert root.find(".//failure").text == "got \\x00]]>\\uffff"
+
+
+@given(st.sets(st.text("aA/\\._ ~:\0\né", max_size=3) | st.text(), max_size=12))
+@example({"ana", "Ana", "../x", "CON", "\U00020000" * 300, "\U00020000" * 301, "\udceb"})
+def test_report_names_are_safe_and_distinct(ids):
+    names = report_names(ids).values()
+    assert len({name.casefold() for name in names}) == len(ids)
+    for name in names:
+        assert not set(name) & set('/\\:*?"<>|\0\n')
+        assert not name.upper().startswith((".", "CON."))
+        assert len(name.encode()) <= 255
+
+
+def test_an_ordinary_id_is_its_own_file_name():
+    ids = ["s1", "Zoë Ng", "a.b@example.org"]
+    assert report_names(ids) == {key: f"{key}.html" for key in ids}
+
+
+@pytest.mark.parametrize(
+    ("system", "name", "entry"),
+    [
+        (System.CANVAS, "ng_LATE_1_22_..\\a.py", "ng_LATE_1_22_.._a.py.html"),
+        (System.CANVAS, "", None),
+        (System.MOODLE, "Bo_7_assignsubmission_file_", "Bo_7_assignsubmission_file/feedback.html"),
+        (
+            System.MOODLE,
+            "B_7_assignsubmission_file_a.py",
+            "B_7_assignsubmission_file/feedback.html",
+        ),
+        (System.BRIGHTSPACE, "1-2 - Bo - 904 PM - a.py", "1-2 - Bo - 904 PM/feedback.html"),
+        (System.BLACKBOARD, "Lab_bo_attempt_a.py", "bo.html"),
+    ],
+)
+def test_feedback_is_named_for_the_lms(system, name, entry):
+    assert feedback_name(system, student("bo", download_name=name), "bo.html") == entry
+
+
+def test_a_failure_while_writing_leaves_the_last_grading_whole(tmp_path, monkeypatch):
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "reports").mkdir()
+    folder.write_folder(tmp_path, book_of(row("a"), row("b")), [], {}, False, print)
+    before = contents()
+    monkeypatch.setattr(folder, "write_junit", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        folder.write_folder(tmp_path, book_of(row("c")), [], {}, False, print)
+    assert contents() == before

@@ -1,0 +1,100 @@
+import pytest
+
+from labjudge.classroom.exports.lms_column import find_target, refuse_other_lms
+from labjudge.classroom.exports.lms_import import import_files
+from labjudge.classroom.records import System
+from labjudge.model.errors import InputError
+from tests.classroom.marking import book_of, enrolled, roster_of, row, student
+
+CANVAS = """\
+Student,ID,SIS Login ID,Section,Lab 1 (50),Lab 2 (51),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,10.00,20.00,(read only)
+"Ng, Zoë",1,zng,A,9,,90
+Open,2,o,A,9,12,90
+Excused,3,e,A,9,EX,90
+Absent,4,a,A,9,,90
+On paper,5,p,A,9,15,90
+"""
+
+
+def imported(folder, system, verdicts, export=None, roster=None):
+    """The lines of the import file, and the warnings."""
+    export = export and roster_of(folder, export, "export.csv")
+    roster = roster and roster_of(folder, roster)
+    enrolment, _ = enrolled(system, map(student, verdicts), roster, export)
+    rows = (row(one, verdicts.get(one.id)) for one in enrolment.class_.students)
+    warnings = []
+    target = export and find_target(export, "lab 2", [], warnings.append)
+    files = import_files(book_of(*rows, system=system), enrolment, target, warnings.append)
+    return b"".join(files.values()).decode().splitlines(), "\n".join(warnings)
+
+
+def test_canvas_gets_one_column_and_only_the_marks_that_are_ours_to_give(tmp_path):
+    verdicts = {"1": "AC WA WA", "2": "JE", "3": "AC", "9": "AC"}
+    lines, said = imported(tmp_path, System.CANVAS, verdicts, CANVAS)
+    assert lines == [
+        "Student,ID,SIS Login ID,Section,Lab 2 (51)",
+        "Points Possible,,,,20.00",
+        '"Ng, Zoë",1,zng,A,6.67',
+        "Absent,4,a,A,0",
+    ]
+    for text in ("2: the mark is open", "3: excused", "9: not found", "5: nothing was handed in"):
+        assert f"leaves out {text}" in said
+    assert "scales marks out of 100 to the 20 points" in said
+
+
+def test_canvas_columns_that_were_moved_go_back_in_its_order(tmp_path):
+    export = "Lab 2 (51),ID,Section,Student\n20,,,Points Possible\n,1,A,Bo\n"
+    lines, _ = imported(tmp_path, System.CANVAS, {"1": "AC"}, export)
+    assert lines == ["Student,ID,Section,Lab 2 (51)", "Points Possible,,,20", "Bo,1,A,20"]
+
+
+def test_without_its_export_canvas_gets_only_ids_that_are_its_own(tmp_path):
+    verdicts = {"1": "AC", "2": "JE", "x7Gq": "AC"}
+    lines, said = imported(tmp_path, System.CANVAS, verdicts, roster="student number\n1\n")
+    assert lines == ["Student,ID,Section,Lab 2", "Points Possible,,,100", "1,1,,100"]
+    assert "Canvas id is not known" in said
+
+
+def test_a_moodle_worksheet_keeps_its_cells_and_its_decimal_comma(tmp_path):
+    header = "\ufeffIdentifier,Grade,Maximum Grade,Online text,Last modified (grade),Feedback"
+    rows = '\nParticipant 1,,"5,00",=cmd(),-,"Good,\nreally"\nParticipant 2,"3,00","5,00",,-,\n'
+    lines, _ = imported(tmp_path, System.MOODLE, {"1": "AC WA", "2": "JE"}, header + rows)
+    assert lines == [header, 'Participant 1,"2,5","5,00",\'=cmd(),-,"Good,', 'really"']
+
+
+def test_folders_named_by_login_can_fill_a_blackboard_export(tmp_path):
+    column = '"Lab 2 [Total Pts: 1,000 Score] |9"'
+    export = f"Username,Last Access,Total [Total Pts: up to 20 Score] |1,{column}\nbo,x,3,\n"
+    lines, _ = imported(tmp_path, System.FOLDERS, {"bo": "AC WA"}, export)
+    assert lines == [f"Username,{column}", "bo,500"]
+
+
+def test_an_lms_that_needs_its_export_asks_for_it(tmp_path):
+    lines, said = imported(tmp_path, System.MOODLE, {"1": "AC"})
+    assert not lines
+    assert "pass its grading worksheet with --lms-export" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "said"),
+    [
+        (CANVAS, "", "several assignments; .* choose from Lab 1, Lab 2"),
+        (CANVAS, "Lab 3", 'no column for the title "Lab 3"'),
+        (CANVAS.replace("Lab 1", "Lab 2"), "Lab 2", "give a whole heading"),
+        (CANVAS.replace("20.00", "many"), "Lab 2", "not a number"),
+        ("Student,ID,Section\nA,1,x\n", "Lab 2", "create it in the LMS"),
+        ("id,name\n1,A\n", "", "a plain list goes with --roster"),
+        ("Identifier,Grade,Scale,Last modified (grade)\n1,,a,-\n", "", "grades on a scale"),
+    ],
+)
+def test_no_column_is_guessed(tmp_path, text, title, said):
+    with pytest.raises(InputError, match=said):
+        find_target(roster_of(tmp_path, text), title, [], print)
+
+
+def test_the_export_of_another_lms_is_refused(tmp_path):
+    target = find_target(roster_of(tmp_path, CANVAS), "Lab 2 (51)", [], print)
+    with pytest.raises(InputError, match="is from Canvas, and the download is from Moodle"):
+        refuse_other_lms(target, System.MOODLE)

@@ -1,0 +1,60 @@
+"""Classes and gradebooks made without running anything."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.classroom.enrol import enrol
+from labjudge.classroom.marks import total_of
+from labjudge.classroom.records import Class, Gradebook, Graded, Student, System
+from labjudge.classroom.roster import read_roster
+from labjudge.model.problem import Case, Group, Problem
+from labjudge.model.result import CaseResult, Outcome, Result
+from labjudge.model.submission import Submission
+from labjudge.model.verdict import Verdict
+from tests.support import as_bytes
+
+CASES = tuple(Case(f"secret/{number}", Path("in"), Path("out")) for number in (1, 2, 3))
+PROBLEM = Problem("p", "P", Path("p"), Group("", CASES, Fraction(100)))
+
+
+def student(key, name=None, **facts):
+    return Student(key, name or key, {"p": Submission(())}, **facts)
+
+
+def result(verdicts, message=""):
+    """Out of 100, from a text such as "AC WA"."""
+    found = list(map(Verdict, verdicts.split()))
+    cases = tuple(
+        CaseResult(Outcome(f"secret/{number}", verdict, message), None, False)
+        for number, verdict in enumerate(found, 1)
+    )
+    score = None if Verdict.JE in found else Fraction(100 * found.count(Verdict.AC), len(found))
+    verdict = next((one for one in found if one is not Verdict.AC), Verdict.AC)
+    return Result(verdict, score, Fraction(100), cases=cases)
+
+
+def row(who, verdicts=None, message=""):
+    found = verdicts and result(verdicts, message)
+    marks = {"p": found.score if found else Fraction(0)}
+    who = student(who) if isinstance(who, str) else who
+    return Graded(who, {"p": found}, marks, total_of(marks.values()))
+
+
+def book_of(*rows, system=System.FOLDERS):
+    return Gradebook("Lab 2", (PROBLEM,), {"p": Fraction(100)}, rows, system=system)
+
+
+def saved(folder, name, content):
+    (folder / name).write_bytes(as_bytes(content))
+    return folder / name
+
+
+def roster_of(folder, content, name="roster.csv"):
+    return read_roster(saved(folder, name, content))
+
+
+def enrolled(system, students, roster=None, export=None):
+    """The enrolment, and its warnings as one text."""
+    warnings = []
+    class_ = Class(tuple(students), (), system)
+    return enrol(class_, roster, export, ["p"], True, warnings.append), "\n".join(warnings)

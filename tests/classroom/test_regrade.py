@@ -1,0 +1,64 @@
+import json
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labjudge.classroom import regrade
+from labjudge.classroom.records import Moved
+from tests.classroom.marking import book_of, row, saved
+
+
+def moved(before, after):
+    return regrade.moved_marks(*(regrade.record_of(book_of(*rows)) for rows in (before, after)))
+
+
+def test_only_marks_that_moved_are_listed_with_their_cases():
+    before = [row("a", "AC WA"), row("b", "WA TLE"), row("c", "AC JE"), row("d"), row("gone", "AC")]
+    after = [row("a", "AC AC AC"), row("b", "WA WA"), row("c", "AC WA"), row("d", "AC"), row("e")]
+    assert moved(before, after) == [
+        Moved("a", "p", 50, 100, ("secret/2: WA to AC", "secret/3: new, AC")),
+        Moved("c", "p", None, 50, ("secret/2: JE to WA",)),
+        Moved("d", "p", 0, 100, ("missing to AC",)),
+        Moved("e", "", None, 0, (regrade.JOINED,)),
+        Moved("gone", "", 100, None, (regrade.LEFT,)),
+    ]
+
+
+def test_a_total_that_moved_alone_is_explained_by_the_notes():
+    changed = replace(row("a", "AC"), total=Fraction(5), notes=("Set to 5.",))
+    assert moved([row("a", "AC")], [changed]) == [Moved("a", "", 100, 5, ("now: Set to 5.",))]
+
+
+def test_a_record_is_read_back_exactly(tmp_path):
+    record = regrade.record_of(book_of(row("zo\udceb", "AC WA WA"), row("b", "JE"), row("c")))
+    assert regrade.read_record(tmp_path / "r.json") is None
+    regrade.write_record(tmp_path / "r.json", record)
+    assert regrade.read_record(tmp_path / "r.json") == record
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ('{"format": 2}', "has format 2"),
+        ('{"format": 1, "stud', "is damaged"),
+        (b"\xff\0", "is damaged"),
+        pytest.param("[" * 100_000, "is damaged", id="deep"),
+    ],
+)
+def test_a_record_of_no_use_says_why(tmp_path, content, said):
+    with pytest.raises(regrade.RecordError, match=said):
+        regrade.read_record(saved(tmp_path, "r.json", content))
+
+
+@given(
+    st.sampled_from(["total", "notes", "problems"]),
+    st.sampled_from([1, "x", [1, 0], [-1, 1], [1.5, 1], [[]], {"p": 1}, {"p": {}}]),
+)
+def test_a_wrong_value_in_a_record_is_damage(tmp_path_factory, key, value):
+    standing = {"total": None, "notes": [], "problems": {}, key: value}
+    text = json.dumps({"format": 1, "students": {"a": standing}})
+    with pytest.raises(regrade.RecordError, match="is damaged"):
+        regrade.read_record(saved(tmp_path_factory.getbasetemp(), "record.json", text))

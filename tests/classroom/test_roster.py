@@ -1,0 +1,111 @@
+from datetime import datetime
+
+import pytest
+
+from labjudge.classroom.records import System, Unreadable
+from labjudge.model.errors import InputError
+from tests.classroom.marking import enrolled, roster_of, student
+
+CANVAS = "Student,ID,SIS User ID,SIS Login ID,Section\n    Points Possible,,,,\n"
+MOODLE = "Identifier,Full name,Group,Grade,Last modified (submission),Last modified (grade)\n"
+
+
+def names(enrolment):
+    return {one.id: one.name for one in enrolment.class_.students}
+
+
+def test_absent_students_are_added_and_strangers_are_listed(tmp_path):
+    text = "Surname;First Name;E-Mail;Login\nNg;Zoë;z@example.org;zng\nLi;Bo;b@example.org;bli\n"
+    found, said = enrolled(
+        System.FOLDERS, [student("ZNG"), student("eve")], roster_of(tmp_path, text)
+    )
+    assert names(found) == {"ZNG": "Zoë Ng", "eve": "eve", "bli": "Bo Li"}
+    assert found.class_.students[0].other_ids == {"email": "z@example.org", "login": "zng"}
+    assert found.not_on_roster == ("eve",)
+    assert "graded all the same: eve" in said
+    assert "counts as absent: bli" in said
+
+
+def test_an_id_that_lost_its_zeros_matches_unless_another_fits_exactly(tmp_path):
+    roster = roster_of(tmp_path, "id,name\n7.0,Ana\n---,---\n12,Bo\n012,Cy\n")
+    found, _ = enrolled(System.FOLDERS, [student("007"), student("012")], roster)
+    assert names(found) == {"007": "Ana", "012": "Cy", "12": "Bo"}
+
+
+def test_a_canvas_id_is_matched_with_no_other_number_and_no_name(tmp_path):
+    roster = roster_of(tmp_path, CANVAS + '"Li, Bo",1,2,bli,A\n"Ng, Al",3,4,ang,A\n')
+    found, _ = enrolled(System.CANVAS, [student("2", "libo"), student("3", "ngal")], roster)
+    assert names(found) == {"2": "libo", "3": "Ng, Al", "1": "Li, Bo"}
+
+
+@pytest.mark.parametrize("system", [System.FOLDERS, System.GRADESCOPE])
+def test_a_student_number_is_not_taken_for_another_students_id(tmp_path, system):
+    roster = roster_of(tmp_path, CANVAS + "Ana,1,2,a,A\nBo,2,3,b,A\n")
+    found, _ = enrolled(system, [student("2"), student("3")], roster)
+    assert names(found) == {"2": "Ana", "3": "Bo"}
+
+
+def test_a_unique_name_matches_where_no_id_is_shared(tmp_path):
+    roster = roster_of(tmp_path, "login,name\narp,Ana Rivera-Paz\n")
+    found, said = enrolled(System.CANVAS, [student("1", "riverapazana")], roster)
+    assert names(found) == {"1": "Ana Rivera-Paz"}
+    assert "matched by name" in said
+
+
+def test_a_name_does_not_outweigh_an_id_that_differs(tmp_path):
+    roster = roster_of(tmp_path, "id,name\n1,Ana\n2,Bo\n")
+    found, _ = enrolled(System.BRIGHTSPACE, [student("1", "Ana"), student("9", "Bo")], roster)
+    assert found.not_on_roster == ("9",)
+
+
+@pytest.mark.parametrize(("handins", "listed"), [(1, 2), (2, 1), (2, 2)])
+def test_namesakes_are_not_guessed_at_and_get_no_zero(tmp_path, handins, listed):
+    roster = roster_of(tmp_path, "login,name\n" + "".join(f"u{n},Bo Li\n" for n in range(listed)))
+    students = [student(str(n), "Bo Li") for n in range(handins)]
+    found, _ = enrolled(System.BRIGHTSPACE, students, roster)
+    assert len(found.not_on_roster) == handins
+    added = found.class_.students[handins:]
+    assert [type(one.handins["p"]) for one in added] == [Unreadable] * listed
+
+
+def test_a_roster_tells_namesakes_apart_for_the_export(tmp_path):
+    roster = roster_of(tmp_path, "id,login\n1,bli\n2,bli2\n")
+    text = "Username,Name,End-of-Line Indicator\n#bli2,Bo Li,#\n#bli,Bo Li,#\n"
+    students = [student("1", "Bo Li"), student("2", "Bo Li")]
+    found, said = enrolled(System.BRIGHTSPACE, students, roster, roster_of(tmp_path, text, "e.csv"))
+    assert {key: one.row.line for key, one in found.export_members.items()} == {"1": 3, "2": 2}
+    assert not said
+
+
+def test_moodle_times_come_from_the_worksheet(tmp_path):
+    rows = 'Participant 1,A,,,"Saturday, 8 March 2031, 9:04 PM",-\nParticipant 2,B,,,gestern,-\n'
+    export = roster_of(tmp_path, MOODLE + rows)
+    found, said = enrolled(System.MOODLE, [student("1"), student("2")], export=export)
+    assert [one.handed_in for one in found.class_.students] == [datetime(2031, 3, 8, 21, 4), None]
+    assert 'roster.csv:3: expected a time such as 2031-03-08 23:59, found "gestern"' in said
+
+
+@pytest.mark.parametrize(
+    ("who", "said"),
+    [(student("5", "Ana"), "lists none of the students"), (student("1", "Red"), "holds teams")],
+)
+def test_a_worksheet_that_does_not_fit_the_download_is_refused(tmp_path, who, said):
+    export = roster_of(tmp_path, MOODLE + "Participant 1,Ana,Red,,-,-\n")
+    with pytest.raises(InputError, match=said):
+        enrolled(System.MOODLE, [who], export=export)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("id,name\n1,Ana\n1,Bo\n", ':3: "1" is also on line 2'),
+        ("id,name\n1.23457E+11,Ana\n", "has rounded the id"),
+        ("id,name,ID\n1,Ana,2\n", "two columns called"),
+        ("id,name,room\n,,4\n", "neither an id nor a name"),
+        ("id,name\n", "lists no students"),
+        ("Nummer,Vorname\n1,Ana\n", "expected English headings"),
+    ],
+)
+def test_a_bad_roster_is_refused(tmp_path, text, said):
+    with pytest.raises(InputError, match=said):
+        roster_of(tmp_path, text)

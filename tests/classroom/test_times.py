@@ -1,0 +1,67 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labjudge.classroom.times import parse_span, parse_time, parse_zone
+
+TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1))
+SPELLINGS = [
+    "%Y-%m-%d %H:%M",
+    "%Y-%m-%dT%H:%M:00",
+    "%Y/%m/%d %I:%M%p",
+    "%d.%m.%Y %H:%M",
+    "%A, %d %B %Y, %I:%M %p",
+    "%A, %B %d, %Y, %H:%M",
+    "%b %d, %Y at %I:%M\u202f%p",
+]
+
+
+@given(TIMES, st.sampled_from(SPELLINGS))
+def test_a_time_is_the_same_in_every_spelling(time, spelling):
+    assert parse_time(time.strftime(spelling)) == time.replace(second=0, microsecond=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("2031-03-08", datetime(2031, 3, 8, 23, 59, 59)),
+        ("2031-03-08 24:00", datetime(2031, 3, 9)),
+        ("8 March 2031 8pm", datetime(2031, 3, 8, 20)),
+        ("2031-03-08 21:04:55 UTC", datetime(2031, 3, 8, 21, 4, 55, tzinfo=UTC)),
+        ("2031-03-08T20:00-05:00", datetime(2031, 3, 9, 1, tzinfo=UTC)),
+    ],
+)
+def test_short_forms_and_offsets(text, time):
+    assert parse_time(text) == time
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("03/08/2031 20:00", "put the year first"),
+        ("2031-02-30", "no real date"),
+        ("2031-03-08 24:01", "no real date"),
+        ("2031-03-08 13:00 pm", "no real date"),
+        ("8 mars 2031", "no real date"),
+        ("2031-03-08 8", "expected a time"),
+        (["x"], "found a list"),
+    ],
+)
+def test_an_unclear_time_is_refused(text, said):
+    with pytest.raises(ValueError, match=said):
+        parse_time(text)
+
+
+def test_lengths_need_a_unit():
+    assert parse_span("2 Days") == parse_span("48h") == timedelta(days=2)
+    with pytest.raises(ValueError, match="such as 15min"):
+        parse_span("2")
+
+
+def test_zones_go_by_place():
+    assert parse_zone("america/new york").key == "America/New_York"
+    for name in ("EST", "../../etc/passwd"):
+        with pytest.raises(ValueError, match="expected a zone"):
+            parse_zone(name)
