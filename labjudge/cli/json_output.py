@@ -48,6 +48,7 @@ def _case_fields(case: CaseResult) -> dict[str, object]:
         "score": case.score,
         "message": outcome.message,
         "feedback": outcome.feedback,
+        "hint": outcome.hint,
         "cpu_seconds": outcome.usage.cpu_seconds,
         "wall_seconds": outcome.usage.wall_seconds,
         "memory_bytes": outcome.usage.memory_bytes,

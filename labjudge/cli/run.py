@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from textwrap import indent
+from textwrap import fill, indent
 
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
@@ -13,9 +13,11 @@ from labjudge.judging.judge import Entry
 from labjudge.languages.registry import load_languages
 from labjudge.model.errors import InputError
 from labjudge.model.limits import MIB
-from labjudge.model.result import Result
+from labjudge.model.result import Outcome, Result
 from labjudge.model.text import count_of, points_in_words, printable, score_in_words, some_of
 from labjudge.model.verdict import Verdict
+
+_HINT_COLUMNS = 76
 
 
 def run(options: Options, problem_name: str, source: Path) -> Status:
@@ -25,13 +27,12 @@ def run(options: Options, problem_name: str, source: Path) -> Status:
         raise InputError.at(problem_name, f"holds {len(directories)} problems; name one of them")
     (problem,) = load_problems(directories, languages)
     private = private_folders([problem])
-    entry = Entry(problem, read_submission(source, languages, private))
+    submission = read_submission(source, languages, private)
 
-    with (
-        options.open_judge(languages, [*private, source.resolve().parent]) as judge,
-        progress_bar("Judging", problem.case_count) as progress,
-    ):
-        (result,) = judge.results([entry], progress)
+    with options.open_judge(languages, [*private, source.resolve().parent]) as judge:
+        problem = judge.completed(problem)
+        with progress_bar("Judging", problem.case_count) as progress:
+            (result,) = judge.results([Entry(problem, submission)], progress)
 
     if options.as_json:
         from labjudge.cli.json_output import print_json, result_fields
@@ -67,6 +68,7 @@ def _sections(result: Result) -> Iterator[str]:
         if failed.stderr_preview.strip():
             heading = f"Standard error on {printable(failed.case)}:\n"
             yield heading + indent(failed.stderr_preview.rstrip(), "  ")
+    yield from _hints(outcomes)
     if result.skipped:
         yield f"Skipped, as they could earn nothing: {some_of(result.skipped)}"
     if outcomes and sum(bool(group.max_score) for group in result.groups) > 1:
@@ -79,6 +81,12 @@ def _sections(result: Result) -> Iterator[str]:
     if cached := sum(outcome.cached for outcome in outcomes):
         summary += f" ({cached:,} from the cache)"
     yield summary
+
+
+def _hints(outcomes: list[Outcome]) -> Iterator[str]:
+    for hint in dict.fromkeys(outcome.hint for outcome in outcomes if outcome.hint):
+        cases = some_of([outcome.case for outcome in outcomes if outcome.hint == hint])
+        yield f"Hint for {cases}:\n" + indent(fill(hint, _HINT_COLUMNS), "  ")
 
 
 def _group_table(result: Result) -> str:

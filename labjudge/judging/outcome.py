@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Callable
-from typing import BinaryIO
+from contextlib import suppress
+from typing import TYPE_CHECKING, BinaryIO
 
 from labjudge.cache.files import blob_of
 from labjudge.cache.store import key_of
@@ -18,6 +19,9 @@ from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome
 from labjudge.model.stored import Blob
 from labjudge.model.text import PREVIEW_BYTES, printable_lines, shortened
 from labjudge.model.verdict import Verdict
+
+if TYPE_CHECKING:
+    from labjudge.judging.explain import Failure
 
 # Below this, comparing again is quicker than looking the result up.
 _CHECK_WORTH_CACHING_BYTES = 64 * KIB
@@ -44,11 +48,18 @@ def conclude(
         if run.is_settled:
             run_cache.remember(shared.cache, build, task, report, output, blob)
 
-    difference = _check(task.check, output, blob, shared) if report.succeeded and task.check else ""
+    difference = ""
+    if report.succeeded and task.check and build.program.is_tested:
+        from labjudge.judging.suites.running import complaint_in
+
+        difference = complaint_in(_start_of(output))
+    elif report.succeeded and task.check:
+        difference = _check(task.check, output, blob, shared)
     if difference or not report.succeeded:
         from labjudge.judging.explain import failure_of
 
         failure = failure_of(report, difference, task.limits, build)
+        hint, output_key = _diagnose(build, task, failure, report.stderr, output, shared)
         return Outcome(
             task.case,
             failure.verdict,
@@ -58,6 +69,8 @@ def conclude(
             cached,
             output_preview=_preview(_start_of(output)),
             stderr_preview=printable_lines(shortened(report.stderr, PREVIEW_BYTES)),
+            hint=hint,
+            output_key=output_key,
         )
     if task.check is None:
         shared.files.add_stream(output, blob)
@@ -96,6 +109,25 @@ def _check(check: Check, output: BinaryIO, output_blob: Blob, shared: Shared) ->
     if is_worth_caching:
         shared.cache.put(key, difference.encode())
     return difference
+
+
+def _diagnose(
+    build: Build, task: Task, failure: "Failure", stderr: bytes, output: BinaryIO, shared: Shared
+) -> tuple[str, str]:
+    """The hint and the output's key. The verdict is settled, and no fault here may change it."""
+    hint = key = ""
+    with suppress(Exception):
+        from labjudge.judging.hints import gather, hint_for
+        from labjudge.judging.hints.output_key import output_key
+
+        if failure.verdict is Verdict.RTE:
+            crash = gather.crash_of(build, task, stderr, failure.message, shared.files)
+            hint = str(hint_for(crash) or "")
+        elif failure.verdict is Verdict.WA and task.check and not build.program.is_tested:
+            key = output_key(output, task.check.comparison)
+            if wrong := gather.wrong_output_of(build, task, output, shared.files):
+                hint = str(hint_for(wrong) or "")
+    return hint, key
 
 
 def _start_of(output: BinaryIO) -> bytes:

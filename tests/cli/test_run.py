@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from labjudge.judging.hints.sentences import Hint
 from tests.processes import NAPPER, descendants, is_alive, named, wait_until
 from tests.support import DOUBLER, JUDGE, command, command_json, make_problem, write_files
 
@@ -49,6 +50,7 @@ def test_the_json_has_the_documented_shape(home):
         "score": 0.0,
         "message": "line 1: expected 4, got 2",
         "feedback": "Wrong answer",
+        "hint": "",
         "cached": False,
     }
 
@@ -68,6 +70,20 @@ def test_exit_statuses(home, arguments, status, said):
     done = command(*arguments, cwd=home)
     assert done.returncode == status
     assert said in done.stderr
+
+
+def test_each_hint_is_shown_once_with_its_cases(home):
+    cases = {f"secret/{n}": (f"{n}\n", f"{2 * n}\n") for n in (1, 2, 3, 4)}
+    make_problem(home / "four", cases)
+    write_files(
+        home, {"a.py": "n = int(input())\nprint(2.0 * n if n < 3 else input() if n < 4 else 7)"}
+    )
+    shown = " ".join(command("run", "four", "a.py", cwd=home).stdout.split())
+    assert f"Hint for secret/1, secret/2: {Hint.DECIMAL_POINT}" in shown
+    assert f"Hint for secret/3: {Hint.END_OF_INPUT}" in shown
+    assert shown.count("Hint for") == 2
+    hints = [case["hint"] for case in command_json("run", "four", "a.py", cwd=home)["cases"]]
+    assert hints == [Hint.DECIMAL_POINT, Hint.DECIMAL_POINT, Hint.END_OF_INPUT, ""]
 
 
 def test_a_je_exits_with_3(home, user_languages):
@@ -154,7 +170,8 @@ def test_ctrl_c_stops_cleanly(tmp_path, number):
 UNUSED_BY_A_CACHED_RUN = """
     csv difflib logging psutil rich tabulate zipfile labjudge.authoring labjudge.classroom
     labjudge.judging.compare labjudge.judging.explain labjudge.judging.header
-    labjudge.judging.prove labjudge.languages.java labjudge.sandbox.unconfined
+    labjudge.judging.hints labjudge.judging.prove labjudge.languages.java
+    labjudge.sandbox.unconfined
 """
 
 

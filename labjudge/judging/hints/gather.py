@@ -1,0 +1,41 @@
+"""Collects the evidence from a run, within bounds on its size."""
+
+from typing import BinaryIO
+
+from labjudge.cache.files import FileStore
+from labjudge.judging.build import Build
+from labjudge.judging.hints.evidence import Attempt, Crash, WrongOutput
+from labjudge.model.job import Task
+from labjudge.model.limits import KIB, MIB
+
+MAX_OUTPUT_BYTES = 128 * KIB
+_MAX_INPUT_BYTES = 4 * MIB
+_MAX_SOURCE_BYTES = 128 * KIB
+
+
+def crash_of(build: Build, task: Task, stderr: bytes, message: str, files: FileStore) -> Crash:
+    return Crash(_attempt(build, task, files), stderr.decode(errors="replace"), message)
+
+
+def wrong_output_of(
+    build: Build, task: Task, output: BinaryIO, files: FileStore
+) -> WrongOutput | None:
+    """None where there is too much to look at: a part could not show that nothing else is wrong."""
+    if task.check is None or task.check.answer.size_bytes > MAX_OUTPUT_BYTES:
+        return None
+    output.seek(0)
+    printed = output.read(MAX_OUTPUT_BYTES + 1)
+    if len(printed) > MAX_OUTPUT_BYTES:
+        return None
+    answer = files.read(task.check.answer)
+    return WrongOutput(_attempt(build, task, files), answer, printed, task.check.comparison)
+
+
+def _attempt(build: Build, task: Task, files: FileStore) -> Attempt:
+    program, language = build.program, build.toolchain.language
+    code = [file for file in program.files if language.is_code(file.name)]
+    if sum(file.blob.size_bytes for file in code) > _MAX_SOURCE_BYTES:
+        code = []
+    sources = {file.name: build.files[file.name].decode(errors="replace") for file in code}
+    has_input = not program.is_tested and task.input.size_bytes <= _MAX_INPUT_BYTES
+    return Attempt(program.language, sources, files.read(task.input) if has_input else None)

@@ -1,0 +1,43 @@
+"""All that a hint can say."""
+
+from enum import StrEnum
+
+
+class Hint(StrEnum):
+    PROMPT = (
+        "The output is right apart from a prompt. Nobody types the input, so read it without "
+        "printing a request for it."
+    )
+    DEBUG_LINES = (
+        "The output is right apart from extra lines that look like debugging. Remove them, or "
+        "print them to standard error."
+    )
+    DECIMAL_POINT = (
+        "The values are right, but whole numbers are printed with a decimal point. Compute or "
+        "print them as integers."
+    )
+    LETTER_CASE = "The output is right apart from upper and lower case."
+    LINE_BREAKS = (
+        "The values are right, but they are on the wrong lines. Check where the output needs a "
+        "line break, an empty line or only a space."
+    )
+    FIRST_TEST_ONLY = (
+        "The output starts right, but stops after the first answer. If the input holds several "
+        "tests, answer them all in a loop."
+    )
+    END_OF_INPUT = (
+        "The program tried to read more input when none was left. Check how much it reads, and "
+        "how it notices the end."
+    )
+    RECURSION = (
+        "The recursion went too deep. Check that it always reaches a base case; if it does, use "
+        "a loop in its place."
+    )
+    PYTHON_RECURSION = (
+        "The recursion went too deep. Check that it always reaches a base case; if it does, raise "
+        "the limit with sys.setrecursionlimit or use a loop."
+    )
+    OVERFLOW = (
+        "A number seems to have overflowed 32 bits. Use a wider type at every step: long long in "
+        "C and C++, long in Java, i64 in Rust, BigInt in JavaScript."
+    )
