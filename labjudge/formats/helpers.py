@@ -1,7 +1,7 @@
 """Finds the code beside a single source file that it needs."""
 
 import functools
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import content_of, entries
@@ -42,18 +42,32 @@ def with_helpers(path: Path, language: Language, private: Collection[Path]) -> I
         file = PurePosixPath(name)
         return len(name) < _MAX_NAME_LENGTH and file.name in listing(file.parent)[0]
 
-    taken, seen = [File(path.name, path)], {path.name}
-    for file in taken:
+    return needed_by([path.name], language, exists, lambda name: File(name, root / name))
+
+
+def needed_by(
+    starts: Sequence[str],
+    language: Language,
+    exists: Callable[[str], bool],
+    file_named: Callable[[str], File],
+    header_folders: Sequence[str] = (),
+) -> Iterator[File]:
+    """The starts and all that they lead to, each yielded before it is read."""
+    taken, seen = list(starts), set(starts)
+    home = f"{PurePosixPath(starts[0]).parent}/"
+    for file in map(file_named, taken):
         yield file
         content = clean(content_of(file))
-        wanted = references.used_by(language, file.name, content, exists)
+        wanted = references.used_by(language, file.name, content, exists, header_folders)
         # A header stands for the source that implements it.
         for header in [PurePosixPath(name) for name in wanted if not language.is_source(name)]:
             wanted.update(filter(exists, (str(header.with_suffix(e)) for e in language.extensions)))
         for name in sorted(wanted - seen):
-            if _is_meant(language, content, neighbour := File(name, root / name)):
+            if _is_meant(
+                language, content, File(name.removeprefix(home), file_named(name).content)
+            ):
                 seen.add(name)
-                taken.append(neighbour)
+                taken.append(name)
 
 
 def _is_meant(language: Language, content: bytes, neighbour: File) -> bool:

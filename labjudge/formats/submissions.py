@@ -24,13 +24,13 @@ def read_submission(path: Path, languages: Languages, private: Collection[Path] 
     budget = Budget(path, MAX_FILES, MAX_BYTES)
     try:
         if path.is_dir():
-            submission = Submission(_unwrapped(files_under(path, budget, skips_venvs=True)))
+            submission = Submission(unwrapped(files_under(path, budget, skips_venvs=True)))
         elif not path.is_file():
             raise InputError.at(path, "is not a file" if path.exists() else "there is no such file")
         elif path.suffix.lower() == ".zip":
             from labjudge.fileio.archive import files_in_zip
 
-            submission = Submission(_unwrapped(files_in_zip(path, budget)))
+            submission = Submission(unwrapped(files_in_zip(path, budget)))
         else:
             if key := language_of(languages, path.name):
                 files = _with_helpers(path, languages[key], private, budget)
@@ -38,7 +38,7 @@ def read_submission(path: Path, languages: Languages, private: Collection[Path] 
                 budget.spend(path.stat().st_size)
                 files = [File(path.name, path)]
             submission = Submission(tuple(files), entry=path.name)
-        _check(path, submission.files, languages)
+        check_program(path, submission.files, languages)
     except OSError as error:
         raise unreadable(Path(error.filename or path), error) from error
     return submission
@@ -48,9 +48,9 @@ def is_executable(file: File) -> bool:
     return sources.is_executable(content_of(file, sources.MAGIC_BYTES))
 
 
-def _check(path: Path, files: tuple[File, ...], languages: Languages) -> None:
+def check_program(path: Path, files: tuple[File, ...], languages: Languages) -> None:
     code = [file for file in files if any(lang.is_code(file.name) for lang in languages.values())]
-    _check_source_size(path, sum(map(size_of, code)))
+    check_source_size(path, sum(map(size_of, code)))
     if not any(language_of(languages, file.name) or is_executable(file) for file in files):
         known = sorted(
             {extension for lang in languages.values() for extension in lang.extensions[:1]}
@@ -58,12 +58,12 @@ def _check(path: Path, files: tuple[File, ...], languages: Languages) -> None:
         raise InputError.at(path, f"holds no program; sources end in {', '.join(known)}")
 
 
-def _check_source_size(path: Path, source_bytes: int) -> None:
+def check_source_size(path: Path, source_bytes: int) -> None:
     if source_bytes > MAX_SOURCE_BYTES:
         raise InputError.at(path, f"holds more than {size_in_words(MAX_SOURCE_BYTES)} of source")
 
 
-def _unwrapped(files: tuple[File, ...]) -> tuple[File, ...]:
+def unwrapped(files: tuple[File, ...]) -> tuple[File, ...]:
     """People zip the folder, not what is in it."""
     parents = [PurePosixPath(file.name).parent for file in files]
     common = os.path.commonpath(parents) if files else ""
@@ -79,6 +79,6 @@ def _with_helpers(
     for file in with_helpers(path, language, private):
         budget.spend(size_of(file), file.name.count("/"))
         source_bytes += size_of(file)
-        _check_source_size(path, source_bytes)
+        check_source_size(path, source_bytes)
         files.append(file)
     return files

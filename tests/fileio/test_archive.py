@@ -75,3 +75,16 @@ def test_a_damaged_byte_never_yields_a_changed_source(unzip, position, byte):
     except InputError:
         return
     assert set(files.values()) <= {b"print(1)\n", b"print(2)\n"}
+
+
+@pytest.mark.parametrize(("system", "stored"), [(3, "Zoë".encode()), (0, "Zoë".encode("cp437"))])
+def test_a_name_without_the_utf8_flag_is_read_as_its_system_wrote_it(unzip, system, stored):
+    info = zipfile.ZipInfo("X" * len(stored))
+    info.create_system = system
+    assert list(unzip(zipped({info: ""}).replace(info.filename.encode(), stored))) == ["Zoë"]
+
+
+def test_a_huge_index_is_refused_before_it_is_read(unzip, monkeypatch):
+    monkeypatch.setattr("labjudge.fileio.archive.MAX_INDEX_BYTES", 100)
+    with pytest.raises(InputError, match="list of files is larger than 100 bytes"):
+        unzip(zipped(dict.fromkeys("abc", "")))

@@ -1,0 +1,72 @@
+"""From a folder or an LMS download to a class.
+
+A reader tells whose each entry of the download is. From there on all systems are treated alike.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from labjudge.classroom.intake.attempts import Attempt, latest_attempts
+from labjudge.classroom.intake.download import open_download, recognise
+from labjudge.classroom.intake.match import Matcher, failed
+from labjudge.classroom.intake.names import Names
+from labjudge.classroom.intake.nodes import Node
+from labjudge.classroom.intake.unpack import Unpacker
+from labjudge.classroom.records import Class, Student
+from labjudge.formats.native.cases import natural_key
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Problem
+
+
+def read_class(
+    path: Path, problems: Sequence[Problem], languages: Languages, scratch: Path
+) -> Class:
+    """The submissions may point into `scratch`, which must outlive them."""
+    names = Names(problems)
+    with open_download(path) as root:
+        system, attempts, strays = recognise(root, names, languages)
+        students = [
+            _student(attempt, problems, names, languages, scratch)
+            for attempt in latest_attempts(attempts, path)
+        ]
+    if not students:
+        text = "holds no student's folder; expected STUDENT/PROBLEM.py, STUDENT.py or a download"
+        raise InputError.at(path, f"{text} of submissions")
+    students.sort(key=lambda student: (natural_key(student.name), natural_key(student.id)))
+    # The members of a group share their files.
+    unmatched = dict.fromkeys([*strays, *(item for s in students for item in s.unmatched)])
+    in_order = sorted(unmatched, key=lambda item: natural_key(str(item.path)))
+    return Class(tuple(students), tuple(in_order), system)
+
+
+def _student(
+    attempt: Attempt, problems: Sequence[Problem], names: Names, languages: Languages, scratch: Path
+) -> Student:
+    with ExitStack() as open_zips:
+        unpacker = Unpacker(scratch, open_zips)
+        try:
+            top = unpacker.opened(_uploads(attempt, unpacker))
+        except InputError as error:
+            handins = dict.fromkeys(names.graded, failed(error))
+            return replace(attempt.student, handins=handins, unmatched=attempt.asides)
+        matched, unmatched = Matcher(top, names, languages, unpacker).matched(problems)
+    return replace(attempt.student, handins=matched, unmatched=(*unmatched, *attempt.asides))
+
+
+def _uploads(attempt: Attempt, unpacker: Unpacker) -> list[Node]:
+    if attempt.fault:
+        raise attempt.fault
+    listed = (node for folder in attempt.folders for node in unpacker.listed(folder))
+    found: dict[str, Node] = {}
+    for node in (*attempt.files, *listed):
+        name, spelling = node.name, PurePosixPath(node.name)
+        # A system that numbers its files can hold two of one name, and neither may hide the other.
+        while name in found:
+            name = f"{spelling.stem} ({len(found)}){spelling.suffix}"
+            spelling = PurePosixPath(name)
+        if name.lower() not in attempt.ignored_names:
+            found[name] = replace(node, name=name)
+    return list(found.values())

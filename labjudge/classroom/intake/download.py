@@ -1,0 +1,117 @@
+"""Opens a download, and tells from the names in it which system made it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from labjudge.classroom.intake.attempts import Attempt, Reading
+from labjudge.classroom.intake.names import Names
+from labjudge.classroom.intake.nodes import Node, cannot_read, inside, tree_of
+from labjudge.classroom.intake.readers import READERS, plain
+from labjudge.classroom.records import System, Unmatched
+from labjudge.fileio.archive import open_zip
+from labjudge.fileio.folders import is_litter, is_tools_own
+from labjudge.formats.native.cases import natural_key
+from labjudge.languages.registry import Languages, language_of
+from labjudge.languages.sources import comparable, is_called_main
+from labjudge.model.errors import InputError
+
+MAX_ENTRIES = 250_000
+_MAX_WRAPPERS = 3
+
+
+@contextmanager
+def open_download(path: Path) -> Iterator[Node]:
+    """Of a zip, only the list of names is read."""
+    with ExitStack() as stack:
+        try:
+            if path.is_dir():
+                root = Node(path.resolve().name, path, path, is_folder=True)
+            elif not path.exists():
+                raise InputError.at(path, "there is no such folder or zip")
+            elif not path.is_file() or path.suffix.lower() != ".zip":
+                text = "is not a folder or a zip; expected one with the hand-ins of a class"
+                raise InputError.at(path, text)
+            else:
+                archive = stack.enter_context(open_zip(path, path))
+                if len(archive.infolist()) > MAX_ENTRIES:
+                    text = f"holds more than {MAX_ENTRIES:,} entries; unpack it first"
+                    raise InputError.at(path, text)
+                root = Node(path.stem, path, is_folder=True, children=tree_of(archive, path))
+        except OSError as error:
+            raise cannot_read(path, error) from error
+        yield root
+
+
+def recognise(
+    root: Node, names: Names, languages: Languages
+) -> tuple[System, list[Attempt], list[Unmatched]]:
+    levels = _levels(root, languages)
+    for depth, (folder, found) in enumerate(levels):
+        for system, read in READERS.items():
+            reading = read(folder, found)
+            if _explains(reading, found, languages):
+                reason = "is not named as the rest of the download is"
+                strays = _strays([*_beside(levels[:depth]), *reading.rest], reason)
+                return system, reading.attempts, strays
+    depth = 0
+    while depth + 1 < len(levels) and _wraps_class(root, *levels[depth + 1], names):
+        depth += 1
+    reading = plain.read(levels[depth][1], names, languages)
+    rest = [*_beside(levels[:depth]), *reading.rest]
+    return System.FOLDERS, reading.attempts, _strays(rest, "is not in a student's folder")
+
+
+def _listed(folder: Node, follows_links: bool) -> list[Node]:
+    # Not all litter is skipped, since jan.bak may be Jan Bak.
+    found = (node for node in inside(folder, follows_links) if not is_tools_own(node.name))
+    return sorted(found, key=lambda node: natural_key(node.name))
+
+
+def _may_be_work(node: Node, languages: Languages) -> bool:
+    is_work = node.holds_files or language_of(languages, node.name) is not None
+    return is_work and not node.name.startswith(".")
+
+
+def _levels(root: Node, languages: Languages) -> list[tuple[Node, list[Node]]]:
+    """The root, and each folder that is all the work in the one above, with their entries."""
+    levels = [(root, _listed(root, follows_links=True))]
+    with suppress(InputError):
+        while len(levels) <= _MAX_WRAPPERS:
+            work = [node for node in levels[-1][1] if _may_be_work(node, languages)]
+            if len(work) != 1 or not work[0].is_folder:
+                break
+            levels.append((work[0], _listed(work[0], follows_links=False)))
+    return levels
+
+
+def _beside(levels: list[tuple[Node, list[Node]]]) -> list[Node]:
+    """What lies around the wrapping folders."""
+    return [n for _, found in levels for n in found if not n.is_folder or n.name.startswith(".")]
+
+
+def _explains(reading: Reading, found: list[Node], languages: Languages) -> bool:
+    """One stray file that is named in a system's way must not decide for the whole class."""
+    unexplained = sum(_may_be_work(node, languages) for node in reading.rest)
+    return bool(reading.attempts) and len(found) - len(reading.rest) >= unexplained
+
+
+def _wraps_class(root: Node, folder: Node, found: list[Node], names: Names) -> bool:
+    """As opposed to being the folder of the only student."""
+    if any(names.meant_by(node) or is_called_main(node.name) for node in found):
+        return False
+    is_named_so = comparable(folder.name) in (comparable(root.name), "submissions")
+    is_zipped = root.source is None
+    return is_named_so or (is_zipped and sum(not is_litter(node.name) for node in found) > 1)
+
+
+def _strays(rest: list[Node], reason: str) -> list[Unmatched]:
+    strays = []
+    for node in rest:
+        if node.fault:
+            strays.append(Unmatched(node.path, node.fault.mistakes[0].text))
+        elif node.is_folder and node.name.startswith("."):
+            strays.append(Unmatched(node.path, "is hidden; rename it if it is a student's"))
+        elif node.is_folder or not is_litter(node.name):
+            strays.append(Unmatched(node.path, reason))
+    return strays

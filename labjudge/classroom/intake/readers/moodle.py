@@ -1,0 +1,32 @@
+"""Moodle's Download all submissions: `Ana Rivera_7731_assignsubmission_file/sum.py`, or flat."""
+
+import re
+from dataclasses import replace
+
+from labjudge.classroom.intake.attempts import TEXT_ENTRY, Attempt, Reading
+from labjudge.classroom.intake.nodes import Node
+from labjudge.classroom.records import Student, Unmatched
+
+_ENTRY = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_+assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?"
+)
+
+
+def read(_: Node, found: list[Node]) -> Reading:
+    reading = Reading([], [])
+    for node in found:
+        parts = _ENTRY.fullmatch(node.name) if "_assignsubmission_" in node.name else None
+        if not parts or not (node.is_folder or parts["file"]):
+            reading.rest.append(node)
+            continue
+        # The team of those who are in no group has no number.
+        student = Student(parts["id"] or parts["name"], parts["name"], {}, download_name=node.name)
+        if parts["plugin"] != "file":
+            reason = TEXT_ENTRY if parts["plugin"] == "onlinetext" else "is not an uploaded file"
+            attempt = Attempt(student, asides=(Unmatched(node.path, reason),))
+        elif parts["file"]:
+            attempt = Attempt(student, files=(replace(node, name=parts["file"]),))
+        else:
+            attempt = Attempt(student, folders=(node,))
+        reading.attempts.append(attempt)
+    return reading

@@ -1,0 +1,102 @@
+"""Opens one student's folders and zips, and unpacks the files that are asked for."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from labjudge.classroom.intake import nodes
+from labjudge.classroom.intake.nodes import Node, NotTheirFault
+from labjudge.fileio import archive
+from labjudge.fileio.folders import VENV_MARK, VENV_PARTS, is_litter
+from labjudge.formats.native.cases import natural_key
+from labjudge.model.errors import InputError
+from labjudge.model.limits import MIB, size_in_words
+
+MAX_ENTRIES = 100_000
+MAX_ZIPS = 100
+MAX_ZIP_DEPTH = 3
+MAX_UNPACKED_BYTES = 256 * MIB
+
+
+class Unpacker:
+    """Its limits are one student's, so that nobody uses up what another needs."""
+
+    def __init__(self, scratch: Path, open_zips: ExitStack) -> None:
+        self._scratch, self._open_zips = scratch, open_zips
+        self._entries = self._zips = self._unpacked_bytes = 0
+        self._saved: dict[object, Path] = {}
+
+    def opened(self, found: Iterable[Node], depth: int = 0, zip_depth: int = 0) -> list[Node]:
+        """With all below them listed, and without litter. What will not open has a fault."""
+        # `../a.py` is a faulty name, and not a hidden one.
+        kept = [node for node in found if "/" in node.name or not is_litter(node.name)]
+        kept.sort(key=lambda node: natural_key(node.name))
+        if any(node.name == VENV_MARK for node in kept):
+            kept = [node for node in kept if node.name not in VENV_PARTS]
+        return [self._opened(node, depth, zip_depth) for node in kept]
+
+    def listed(self, folder: Node) -> list[Node]:
+        children = []
+        for child in nodes.inside(folder):
+            if folder.children is None:
+                self._count(1, folder)
+            children.append(child)
+        return children
+
+    def saved(self, node: Node) -> Path:
+        """A file on disk that has the node's content."""
+        if isinstance(node.source, Path) or node.fault:
+            # Now, while a failure can still be told from the student's own.
+            nodes.start_of(node, 1)
+        if isinstance(node.source, Path):
+            return node.source
+        if node.source not in self._saved:
+            self._saved[node.source] = self._unpacked(node)
+        return self._saved[node.source]
+
+    def _opened(self, node: Node, depth: int, zip_depth: int) -> Node:
+        if node.fault or not node.holds_files:
+            return node
+        try:
+            if depth >= nodes.MAX_DEPTH:
+                raise InputError.at(node.path, nodes.TOO_DEEP)
+            children = self.listed(node) if node.is_folder else self._zip_top(node, zip_depth)
+        except InputError as error:
+            return replace(node, children=None, fault=error)
+        return replace(node, children=self.opened(children, depth + 1, zip_depth + node.is_zip))
+
+    def _zip_top(self, node: Node, zip_depth: int) -> list[Node]:
+        self._zips += 1
+        if self._zips > MAX_ZIPS:
+            raise InputError.at(node.path, f"is one of more than {MAX_ZIPS} zips")
+        if zip_depth >= MAX_ZIP_DEPTH:
+            raise InputError.at(node.path, f"is a zip inside {MAX_ZIP_DEPTH} others")
+        self._count(0, node)
+        try:
+            zip_file = self._open_zips.enter_context(archive.open_zip(self.saved(node), node.path))
+        except OSError as error:
+            raise nodes.cannot_read(node.path, error) from error
+        self._count(len(zip_file.infolist()), node)
+        for info in zip_file.infolist():
+            archive.check_stays_inside(archive.name_of(info), node.path)
+        return nodes.tree_of(zip_file, node.path)
+
+    def _count(self, entries: int, node: Node) -> None:
+        self._entries += entries
+        if self._entries > MAX_ENTRIES:
+            raise InputError.at(node.path, f"makes more than {MAX_ENTRIES:,} files and folders")
+
+    def _unpacked(self, node: Node) -> Path:
+        if self._unpacked_bytes + node.size_bytes > MAX_UNPACKED_BYTES:
+            text = f"makes more than {size_in_words(MAX_UNPACKED_BYTES)} when unpacked"
+            raise InputError.at(node.path, text)
+        self._unpacked_bytes += node.size_bytes
+        try:
+            with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as stream:
+                stream.writelines(nodes.content_chunks(node))
+        except OSError as error:
+            text = f"cannot be unpacked into {self._scratch}: {error.strerror}"
+            raise NotTheirFault.at(node.path, text) from error
+        return Path(stream.name)

@@ -1,0 +1,179 @@
+import errno
+import os
+import tempfile
+import tracemalloc
+import zipfile
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from labjudge.classroom.intake import download, unpack
+from labjudge.classroom.records import Damaged, Unreadable
+from labjudge.model.errors import InputError
+from labjudge.model.limits import MIB
+from tests.classroom.intake.downloads import reasons, work, zipped
+from tests.support import write_files
+
+SOUND = {"bo/double.py": "b"}
+quick = settings(max_examples=60, suppress_health_check=list(HealthCheck))
+
+
+@pytest.fixture
+def read_zip(tmp_path, read_path):
+    def read_zip(content, problems=("double",)):
+        (tmp_path / "class.zip").write_bytes(content)
+        return read_path(tmp_path / "class.zip", problems)
+
+    return read_zip
+
+
+def nested(depth):
+    return zipped({"a.zip": nested(depth - 1)} if depth > 1 else {"a.py": "a"})
+
+
+DAMAGE = {
+    "cannot be unpacked": lambda: {"hw.zip": "not a zip"},
+    "points outside the archive": lambda: {"hw.zip": zipped({"../../a.py": ""})},
+    "more than 4 MiB of source": lambda: {"hw.zip": zipped({"a.py": bytes(5 * MIB)})},
+    "larger than 64 MiB": lambda: {"double.zip": zipped({"a.py": "", "b": bytes(65 * MIB)})},
+    "more than 1,000 files": lambda: {"double.zip": zipped({f"{n}.py": "" for n in range(1001)})},
+    "inside 3 others": lambda: {"hw.zip": nested(4)},
+    "more than 30 folders deep": lambda: {"hw.zip": zipped({"d/" * 500 + "a.py": ""})},
+    "longer than 255 bytes": lambda: {"hw.zip": zipped({"a" * 300 + ".py": ""})},
+    "zip it with Deflate": lambda: {"hw.zip": zipped({"a.py": "a"}, zipfile.ZIP_LZMA)},
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_damage_is_named_and_stops_no_one_else(read, tmp_path, cause):
+    found = work(read({f"ana/{n}": content for n, content in DAMAGE[cause]().items()} | SOUND))
+    assert isinstance(found["ana"], Damaged)
+    assert cause in found["ana"].cause
+    assert found["bo"] == {"double.py": "b"}
+    assert sum(path.stat().st_size for path in (tmp_path / "scratch").iterdir()) < MIB
+
+
+def test_zips_may_nest_up_to_the_limit(read):
+    assert work(read({"ana/hw.zip": nested(3)} | SOUND))["ana"] == {"a.py": "a"}
+
+
+@pytest.mark.parametrize("limit", ["MAX_ENTRIES", "MAX_ZIPS", "MAX_UNPACKED_BYTES"])
+def test_each_student_has_limits_of_their_own(read, monkeypatch, limit):
+    monkeypatch.setattr(unpack, limit, {"MAX_UNPACKED_BYTES": 500}.get(limit, 4))
+    many = {f"ana/double/{n}.zip": zipped({f"{n}.py": "x" * 200}) for n in range(5)}
+    found = work(read(many | {"bo/a.zip": zipped({"b.py": "b"})}))
+    assert "more than" in found["ana"].cause
+    assert found["bo"] == {"b.py": "b"}
+
+
+def test_a_corrupt_entry_costs_only_the_hand_in_that_needs_it(read_zip):
+    files = {"ana/double.py": "import u", "ana/u.py": "hello", "ana/echo.py": "e", "bo/x": "hello"}
+    content = zipped(files | SOUND, zipfile.ZIP_STORED).replace(b"hello", b"jello")
+    class_ = read_zip(content, ["double", "echo"])
+    assert "u.py cannot be unpacked: Bad CRC" in work(class_)["ana"].cause
+    assert work(class_, "echo")["ana"] == {"echo.py": "e"}
+    assert work(class_)["bo"] == {"double.py": "b"}
+
+
+def test_entries_that_point_outside_are_listed_and_never_written(read_zip, tmp_path):
+    outside = {"../x.py": "", f"{tmp_path}/y.py": "", "bo/../../z.py": ""}
+    class_ = read_zip(zipped(outside | SOUND | {"cy/.keep": ""}))
+    assert reasons(class_) == dict.fromkeys(["x.py", "y.py", "z.py"], "points outside the archive")
+    assert work(class_) == {"bo": {"double.py": "b"}, "cy": None}
+    assert not list(tmp_path.rglob("*.py"))
+
+
+def test_links_in_a_students_folder_are_not_followed(read_path, tmp_path):
+    files = {"secret/a.py": "", "class/ana/.keep": "", "class/bo/double/a.py": "a"}
+    write_files(tmp_path, files)
+    (tmp_path / "class/ana/hw").symlink_to(tmp_path / "secret")
+    for name in ("ana/a.py", "bo/double/b.py"):
+        (tmp_path / "class" / name).symlink_to(tmp_path / "secret/a.py")
+    class_ = read_path(tmp_path / "class")
+    assert work(class_) == {"ana": None, "bo": {"a.py": "a"}}
+    assert set(reasons(class_)) == {"hw", "a.py", "b.py"}
+
+
+@pytest.mark.parametrize("closed", ["ana", "ana/hw"])
+def test_a_folder_that_we_cannot_open_is_no_zero(read_path, tmp_path, monkeypatch, closed):
+    folder = write_files(tmp_path / "class", {"ana/hw/a.py": ""} | SOUND)
+
+    # Permissions would not stop root.
+    def scandir(path, real=os.scandir):
+        if path == folder / closed:
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    found = work(read_path(folder))
+    assert found["ana"] == Unreadable(f"{folder / closed}: cannot be read: Permission denied")
+    assert found["bo"] == {"double.py": "b"}
+
+
+def test_a_full_disk_is_no_zero(read_zip, monkeypatch):
+    def full(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "NamedTemporaryFile", full)
+    found = work(read_zip(zipped({"ana/hw.zip": nested(1), "cy/a.py": ""} | SOUND)))
+    assert [type(handin) for handin in found.values()] == [Unreadable] * 3
+
+
+def test_a_download_is_not_held_in_memory(read_zip):
+    files = {f"s{n}/double/{name}": bytes(MIB) for n in range(20) for name in ("a.py", "data")}
+    content = zipped(files)
+    tracemalloc.start()
+    try:
+        class_ = read_zip(content)
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert [len(student.handins["double"].files) for student in class_.students] == [2] * 20
+    assert peak_bytes < 5 * MIB
+
+
+def test_a_download_that_cannot_be_read_is_refused(read_zip, read_path, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        read_zip(zipped(SOUND)[:-30])
+    with pytest.raises(InputError, match="there is no such folder"):
+        read_path(tmp_path / "absent")
+    with pytest.raises(InputError, match="is not a folder or a zip"):
+        read_path(write_files(tmp_path, {"a.rar": ""}) / "a.rar")
+    monkeypatch.setattr(download, "MAX_ENTRIES", 1)
+    with pytest.raises(InputError, match="unpack it first"):
+        read_zip(zipped(SOUND | {"cy/a.py": ""}))
+
+
+WHOLE = zipped({zipfile.ZipInfo("ana/a.zip"): nested(1), zipfile.ZipInfo("bo/b.py"): "a"})
+
+
+@quick
+@given(st.integers(0, len(WHOLE) - 1), st.integers(0, 255))
+def test_a_damaged_byte_never_yields_a_changed_source(read_zip, position, byte):
+    try:
+        class_ = read_zip(WHOLE[:position] + bytes([byte]) + WHOLE[position + 1 :])
+    except InputError:
+        return
+    for handin in work(class_).values():
+        assert not isinstance(handin, dict) or list(handin.values()) == ["a"]
+
+
+PIECES = ["double", "echo", "main", "a", "-1", " (1)", "/", "..", ".py", ".c", ".java", ".zip", "é"]
+NAMES = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join)
+
+
+@quick
+@given(st.sets(NAMES, max_size=5), st.sampled_from([["double"], ["double", "echo"]]))
+def test_no_file_is_dropped_unsaid(read_zip, tmp_path, names, problems):
+    files = {f"ana/x{name}" if name[0] in "./" else f"ana/{name}": name for name in names}
+    class_ = read_zip(zipped(files | SOUND | {"ana/.keep": ""}), problems)
+    handins = [work(class_, problem)["ana"] for problem in problems]
+    if any(isinstance(handin, Damaged) for handin in handins):
+        return
+    graded = {text for handin in handins for text in (handin or {}).values()}
+    listed = {item.path for item in class_.unmatched}
+    for name, text in files.items():
+        path = tmp_path / "class.zip" / name
+        if not name.endswith("/") and "/." not in name:
+            assert text in graded or listed & {path, *path.parents}

@@ -1,0 +1,267 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from labjudge.classroom.records import System, Unreadable
+from labjudge.model.errors import InputError
+from tests.classroom.intake.downloads import reasons, work, zipped
+
+
+@pytest.mark.parametrize("wrapper", ["", "Lab 2/"])
+def test_canvas(read, wrapper):
+    files = {
+        "riveraana_LATE_4821_990017_double-1.py": "import util",
+        "riveraana_LATE_4821_990018_util-2.py": "u",
+        "müllerzoë_77_990020_my_1_2_work.zip": zipped({"hw/main.py": "z"}),
+        "o_neil2_78_text.html": "<p>",
+        "wubo_79_link.html": "<a>",
+        "LATE_anon_x9Kq2_990030_a.py": "a",
+        "notes.txt": "",
+    }
+    class_ = read({wrapper + name: content for name, content in files.items()})
+    assert class_.system is System.CANVAS
+    assert work(class_) == {
+        "4821": {"double.py": "import util", "util.py": "u"},
+        "77": {"main.py": "z"},
+        "78": None,
+        "79": None,
+        "x9Kq2": {"a.py": "a"},
+    }
+    students = {student.id: student for student in class_.students}
+    assert {key for key in students if students[key].is_marked_late} == {"4821", "x9Kq2"}
+    assert students["77"].name == "müllerzoë"
+    assert students["4821"].download_name == "riveraana_LATE_4821_990017_double-1.py"
+    assert reasons(class_) == {
+        "notes.txt": "is not named as the rest of the download is",
+        "o_neil2_78_text.html": "is text that was typed in, not a file",
+        "wubo_79_link.html": "is a link to a web page, not a file",
+    }
+
+
+def test_two_uploads_of_one_name_do_not_hide_each_other(read):
+    class_ = read({"ana_1_10_double.py": "a", "ana_1_11_double.py": "b"})
+    assert "2 hand-ins" in work(class_)["1"].cause
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ana_2031_03_sum.py": "a", "bo_2031_03_sum.py": "b"},
+        {"ana/double.py": "a", "bo/double.py": "b", "cy_1_2_double.py": ""},
+        {"student-submissions/student-1/a.py": "a", "student-submissions/student-2/b.py": "b"},
+    ],
+)
+def test_a_chance_likeness_does_not_make_a_system(read, files):
+    assert read(files).system is System.FOLDERS
+
+
+@pytest.mark.parametrize("joint", ["/", "_/", "_"])
+def test_moodle(read, joint):
+    class_ = read(
+        {
+            f"Ana Rivera_7731_assignsubmission_file{joint}my_double.py": "a",
+            f"Ana Rivera_7731_assignsubmission_onlinetext{joint}onlinetext.html": "",
+            f"Ana Rivera_7732_assignsubmission_file{joint}double.py": "b",
+            f"Default team_assignsubmission_file{joint}double.py": "c",
+        }
+    )
+    assert class_.system is System.MOODLE
+    assert work(class_) == {
+        "7731": {"my_double.py": "a"},
+        "7732": {"double.py": "b"},
+        "Default team": {"double.py": "c"},
+    }
+    first = class_.students[0]
+    assert first.name == "Ana Rivera"
+    assert first.download_name.startswith("Ana Rivera_7731_assignsubmission_file")
+    assert list(reasons(first).values()) == ["is text that was typed in, not a file"]
+
+
+def receipt(person, files, typed="There is no student submission text data for this assignment."):
+    pairs = "".join(f"\tOriginal filename: {a}\n\tFilename: {b}\n\n" for a, b in files.items())
+    return f"Name: {person}\nAssignment: Lab_2\n\nSubmission Field:\n{typed}\n\nFiles:\n{pairs}"
+
+
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_blackboard_takes_the_latest_attempt_whole_and_trusts_the_receipt(read, start, line_end):
+    old, new = (f"Lab_2_a_rivera_attempt_2031-03-{day}-21-04-55" for day in ("08", "09"))
+    other = "Lab_2_b_wu_attempt_2031-03-01-00-00-00"
+    text = receipt("Ana (Annie) Rivera (a_rivera)", {"util.py": f"{new}_ut20il.py"}, "Sorry!")
+    class_ = read(
+        {
+            f"{old}_double.py": "import util, extra",
+            f"{old}_util.py": "old",
+            f"{old}_extra.py": "old",
+            f"{new}.txt": start + text.replace("\n", line_end),
+            f"{new}_double.py": "import extra, util",
+            f"{new}_ut20il.py": "new",
+            f"{other}_x.py": "b",
+        }
+    )
+    assert class_.system is System.BLACKBOARD
+    assert work(class_) == {
+        "a_rivera": {"double.py": "import extra, util", "util.py": "new"},
+        "b_wu": {"x.py": "b"},
+    }
+    ana = class_.students[0]
+    assert (ana.name, ana.other_ids) == ("Ana (Annie) Rivera", {"login": "a_rivera"})
+    assert ana.handed_in == datetime(2031, 3, 9, 21, 4, 55)
+    assert sorted(reasons(ana).values()) == [
+        *["belongs to an earlier attempt"] * 3,
+        "holds text that was typed in, not a file",
+    ]
+
+
+def test_a_blackboard_receipt_alone_gives_a_row(read):
+    class_ = read({"Lab_bo_attempt_2031-03-08-21-04-55.txt": receipt("Bo Wu (bo)", {})})
+    assert (work(class_), class_.unmatched) == ({"bo": None}, ())
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace_orders_attempts_by_date_and_not_by_text(read, joint):
+    times = ["Mar 8, 2031 904 PM", "Mar 10, 2031 1204 AM", "Mar 9, 2031 1159 PM"]
+    files = {f"5512-88104 - Ana Rivera - Paz - {t}{joint}a - b.py": t for t in times}
+    class_ = read({**files, "index.html": ""})
+    assert class_.system is System.BRIGHTSPACE
+    assert work(class_) == {"5512": {"a - b.py": times[1]}}
+    assert class_.students[0].name == "Ana Rivera - Paz"
+    assert class_.students[0].handed_in == datetime(2031, 3, 10, 0, 4)
+    assert [item.reason for item in class_.unmatched] == ["belongs to an earlier attempt"] * 2
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["March 8, 2031 904\u202fPM", "8 March 2031 2104", "08 Mar, 2031 9_04 p.m.", "2031-03-08 2104"],
+)
+def test_brightspace_dates_in_other_spellings(read, time):
+    (student,) = read({f"1-2 - Ana - {time}/a.py": ""}).students
+    assert student.handed_in == datetime(2031, 3, 8, 21, 4)
+
+
+def test_attempts_that_cannot_be_ordered_leave_the_mark_open(read):
+    names = [
+        "1-9 - Ana - 8 mai 2031 2104",
+        "1-9 - Ana - 2 juin 2031 900",
+        "2-9 - Bo - 8 mai 2031 900",
+    ]
+    found = work(read({f"{name}/a.py": "a" for name in names}))
+    assert isinstance(found["1"], Unreadable)
+    assert "which attempt is the latest" in found["1"].cause
+    assert found["2"] == {"a.py": "a"}
+
+
+@pytest.mark.parametrize(
+    ("name", "wrapper"), [("lab-2-submissions", ""), ("x", "lab-2-submissions/"), ("renamed", "")]
+)
+def test_github_classroom(read, name, wrapper):
+    files = {
+        f"{wrapper}lab-2-{login}/{file}": login
+        for login in ("a-rivera", "bo")
+        for file in (".git/HEAD", "README.md", "src/main.py")
+    }
+    class_ = read(files, name=name)
+    assert (class_.system, class_.unmatched) == (System.GITHUB, ())
+    assert work(class_) == {"a-rivera": {"main.py": "a-rivera"}, "bo": {"main.py": "bo"}}
+    assert class_.students[1].other_ids == {"login": "bo"}
+
+
+METADATA = """\
+---
+submission_1:
+  :submitters:
+  - :name: Ana Rivera
+    :sid: '00100'
+    :email: ana@example.org
+  - :name: Zoë No
+    :sid:
+    :email: zoe@example.org
+  :created_at: &1 2031-03-08 21:04:55.000000000 -08:00
+  :results: {tests: [{name: !binary aGk=}]}
+  :history:
+  - :created_at: 2031-03-01 00:00:00.000000000 Z
+    :submitters: [{":name": Other}]
+submission_2:
+  :submitters: [{":name": Bo, ":sid": 0, ":email": bo@example.org}]
+  :created_at: *1
+submission_3:
+  :submitters: [{":name": Cy, ":sid": 0, ":email": cy@example.org}]
+  :created_at: !ruby/object:ActiveSupport::TimeWithZone
+    utc: 2031-03-09 05:04:55.000000000 Z
+"""
+
+
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_gradescope_gives_each_member_of_a_group_a_row(read, start, line_end):
+    files = {
+        "submission_metadata.yml": start + METADATA.replace("\n", line_end),
+        "submission_1/a.py": "a",
+        "submission_1/report.pdf": "",
+        "submission_2/b.py": "b",
+        "submission_9/c.py": "c",
+    }
+    class_ = read({f"assignment_5_export/{name}": text for name, text in files.items()})
+    assert class_.system is System.GRADESCOPE
+    found = work(class_)
+    assert isinstance(found.pop("cy@example.org"), Unreadable)
+    assert found == {
+        "00100": {"a.py": "a"},
+        "zoe@example.org": {"a.py": "a"},
+        "bo@example.org": {"b.py": "b"},
+    }
+    assert class_.students[0].other_ids == {"student_number": "00100", "email": "ana@example.org"}
+    assert {s.handed_in for s in class_.students} == {datetime(2031, 3, 9, 5, 4, 55, tzinfo=UTC)}
+    assert [item.path.name for item in class_.unmatched] == ["report.pdf", "submission_9"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a: [", "not valid YAML"), ("", "names no submitters"), ("[" * 200, "nested more than")],
+)
+def test_bad_gradescope_metadata_is_refused(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read({"submission_metadata.yml": text, "submission_1/a.py": ""})
+
+
+def test_one_file_or_zip_for_each_student(read):
+    class_ = read(
+        {
+            "student-1.py": "a",
+            "student-2.c": "b",
+            "student-2.pdf": "",
+            "cy.zip": zipped({"hw/x.py": "c"}),
+            "di.rar": "",
+            "roster.csv": "",
+        }
+    )
+    assert work(class_) == {
+        "cy": {"x.py": "c"},
+        "di": None,
+        "student-1": {"student-1.py": "a"},
+        "student-2": {"student-2.c": "b"},
+    }
+    assert set(reasons(class_)) == {"student-2.pdf", "di.rar", "roster.csv"}
+
+
+def test_loose_files_may_name_student_and_problem(read):
+    class_ = read({"ana_double.py": "a", "Echo-ana.py": "b", "bo.py": "c"}, ["double", "echo"])
+    assert work(class_) == {"ana": {"ana_double.py": "a"}, "bo": None}
+    assert work(class_, "echo") == {"ana": {"Echo-ana.py": "b"}, "bo": None}
+
+
+@pytest.mark.parametrize("wrapper", ["", "download/", "submissions/"])
+def test_folders_beside_zips_and_strays(read, wrapper):
+    files = {"jan.bak/a.py": "a", "bo.zip": zipped({"b.py": "b"}), "cy/.keep": "", "loose.py": ""}
+    files |= {".eve/a.py": "", ".git/HEAD": "", ".DS_Store": ""}
+    class_ = read({wrapper + name: content for name, content in files.items()})
+    assert work(class_) == {"bo": {"b.py": "b"}, "cy": None, "jan.bak": {"a.py": "a"}}
+    assert set(reasons(class_)) == {".eve", "loose.py"}
+
+
+@pytest.mark.parametrize("names", [["hw/a.py"], ["double.py", "a.py"], ["main.py", "a.py"]])
+def test_the_only_student_is_not_taken_for_the_class(read, names):
+    assert list(work(read({f"ana/{name}": "" for name in names}))) == ["ana"]
+
+
+def test_one_students_folder_is_not_a_class(read):
+    with pytest.raises(InputError, match="holds no student's folder"):
+        read({"double.py": "", "echo.py": ""})
