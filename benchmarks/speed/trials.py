@@ -27,10 +27,10 @@ print(compare(open(sys.argv[1], "rb"), open(sys.argv[2], "rb"), Comparison()))
 """
 # It does a fixed amount of work, so that load can make its CPU time grow.
 _WORKER = """#include <stdio.h>
-static unsigned table[1 << 20];
+static unsigned table[1 << BITS];
 int main(void) {
     unsigned x = 1;
-    for (long step = 0; step < STEPS; step++) x = x * 1664525 + 1 + table[x >> 12]++;
+    for (long step = 0; step < STEPS; step++) x = x * 1664525 + 1 + table[x >> (32 - BITS)]++;
     printf("%d\\n", x == 0 && table[0] == 0);
 }
 """
@@ -158,12 +158,19 @@ def start(setting: Setting) -> Iterator[Finding]:
 
 
 def steady(setting: Setting) -> Iterator[Finding]:
+    """One program stays in its core's own cache. The other needs the cache that cores share."""
+    for table, bits in (("16 KiB", 12), ("4 MiB", 20)):
+        accepted = _accepted_under_load(setting, _WORKER.replace("BITS", str(bits)))
+        yield Finding(f"ACs of 200 at 70% of the limit, {table} of data", accepted, at_least=200)
+
+
+def _accepted_under_load(setting: Setting, source: str) -> int:
     def cases_of(steps: int, count: int, limit_seconds: float) -> list[dict[str, float | str]]:
         files = {f"cases/{n}.{e}": t for n in range(count) for e, t in (("in", ""), ("out", "0"))}
         workloads.write(
             setting.folder / "p", {**files, "problem.yaml": f"time_limit: {limit_seconds:.3f}"}
         )
-        workloads.write(setting.folder, {"a.c": _WORKER.replace("STEPS", str(steps))})
+        workloads.write(setting.folder, {"a.c": source.replace("STEPS", str(steps))})
         judge = setting.judge("run", "p", "a.c", "--no-cache", "--json", is_right=bool)
         environment = {**os.environ, **judge.environment}
         done = subprocess.run(judge.argv, cwd=setting.folder, env=environment, capture_output=True)
@@ -173,19 +180,18 @@ def steady(setting: Setting) -> Iterator[Finding]:
     def cpu_seconds(cases: list[dict[str, float | str]]) -> list[float]:
         return sorted(float(case["cpu_seconds"]) for case in cases)
 
-    steps = round(1e7 * 0.7 / cpu_seconds(cases_of(10**7, 1, 10))[0])
-    needed_seconds = cpu_seconds(cases_of(steps, 9, 10))[4]
+    steps = round(1e7 * 0.2 / cpu_seconds(cases_of(10**7, 9, 10))[4])
+    idle = cpu_seconds(cases_of(steps, 51, 10))
+    needed_seconds = idle[25]
+    print(f"  idle: {needed_seconds:.3f} s ({idle[0]:.3f} to {idle[-1]:.3f})")
     with ExitStack() as stack:
         spin = "import time\nend = time.time() + 3600\nwhile time.time() < end: pass"
         for _ in range(2 * len(os.sched_getaffinity(0))):
             stack.callback(stack.enter_context(subprocess.Popen([PYTHON, "-c", spin])).kill)
         cases = cases_of(steps, 200, needed_seconds / 0.7)
     used = cpu_seconds(cases)
-    print(
-        f"  idle: {needed_seconds:.3f} s; under load: {used[100]:.3f} s, at most {used[-1]:.3f} s"
-    )
-    accepted = sum(case["verdict"] == "AC" for case in cases)
-    yield Finding("ACs of 200, at 70% of the limit under load", accepted, at_least=200)
+    print(f"  under load: {used[100]:.3f} s ({used[0]:.3f} to {used[-1]:.3f})")
+    return sum(case["verdict"] == "AC" for case in cases)
 
 
 TRIALS = {trial.__name__: trial for trial in (tiny, compare, start, classroom, steady, scale)}

@@ -15,7 +15,7 @@ def main() -> NoReturn:
             # A terminal that cannot show a character is no reason to lose the results.
             stream.reconfigure(errors="backslashreplace")
     # Most of what start-up allocates is kept, and looking through it for cycles is a waste.
-    gc.set_threshold(100_000)
+    gc.set_threshold(20_000)
     # So that `kill` cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -50,7 +50,11 @@ def _with_references(
     """In a folder of many, a problem whose answers were written by hand needs none."""
     work, lacking = [], []
     for problem in problems:
-        if reference := find_reference(problem, languages):
+        if problem.build_rules.suite:
+            lacking.append(
+                Mistake(problem.directory, "has pytest tests, and so no answers to make")
+            )
+        elif reference := find_reference(problem, languages):
             work.append((problem, reference))
         else:
             text = "has no reference to make answers with; add reference.py, or one in any language"

@@ -17,6 +17,7 @@ CPU_GRACE = 0.5
 """A program may run this much past its limit. If it ends in that time, its TLE is borderline."""
 
 _CROWDED_WALL_RATIO = 1.25
+_MOST_RERUNS, _FAR_OVER_TO_CONFIRM = 6, 3
 _MAX_STACK_BYTES = GIB  # The most that the JVM accepts.
 
 
@@ -27,6 +28,8 @@ class Run:
     """The caller closes it."""
     is_settled: bool = True
     """False where load on the machine may have shaped the report."""
+    had_strangers: bool = False
+    """Looked for only after a TLE."""
 
 
 class Runner:
@@ -67,31 +70,42 @@ class Runner:
             if task.args:
                 command = replace(command, argv=command.argv + task.args)
             with store.open(task.input) as stdin:
-                return Run(*slot.sandbox.run(command, stdin, files, self.catch_up))
+                if build.program.is_tested:
+                    run = self._run_test(slot, command, stdin, files)
+                else:
+                    run = Run(*slot.sandbox.run(command, stdin, files, self.catch_up))
+            if run.report.ending is Ending.CPU:
+                return replace(run, had_strangers=self._workspace.shared.gate.has_strangers())
+            return run
 
         return self._workspace.use(build.toolchain, attempt, alone)
 
+    def _run_test(
+        self, slot: Slot, command: Command, stdin: BinaryIO, files: dict[str, bytes]
+    ) -> Run:
+        from labjudge.judging.suites.running import with_time_to_start, without_start
+
+        limit_seconds = command.limits.cpu_seconds
+        stop_seconds = limit_seconds * (1 + CPU_GRACE)
+        command = with_time_to_start(replace(command, argv=(*command.argv, str(stop_seconds))))
+        report, output = slot.sandbox.run(command, stdin, files, self.catch_up)
+        return Run(*without_start(report, output, limit_seconds, stop_seconds))
+
 
 def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
-    """A failure that load could explain is run again alone, and the second run counts."""
+    """A failure that load could explain is run again alone, and the last run counts."""
     build = runner.build
     run = runner.once(task, alone=False)
     if _is_borderline(run.report, task) or _was_disturbed(run.report, task):
-        is_doubtful = True
-    elif _was_crowded(run.report):
+        run = _rerun(runner, task, run, confirmed_slow)
+    elif _was_crowded(run):
         # Far over the limit: when one such run has been confirmed, the next is believed.
-        is_doubtful = build.key not in confirmed_slow
-        run = replace(run, is_settled=False)
-    else:
-        is_doubtful = False
-    if is_doubtful:
-        run.output.close()
-        run = runner.once(task, alone=True)
-        if run.report.ending is Ending.CPU:
-            confirmed_slow.add(build.key)
-        # Other programs than ours may still have been in the way.
-        in_doubt = _is_borderline(run.report, task) and _was_crowded(run.report)
-        run = replace(run, is_settled=not (in_doubt or _was_disturbed(run.report, task)))
+        is_believed = build.key in confirmed_slow
+        run = (
+            replace(run, is_settled=False)
+            if is_believed
+            else _rerun(runner, task, run, confirmed_slow)
+        )
 
     if run.report.ending is Ending.STARVED:
         run.output.close()
@@ -102,16 +116,34 @@ def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
     return run
 
 
+def _rerun(runner: Runner, task: Task, run: Run, confirmed_slow: set[str]) -> Run:
+    """Only our own workers can be made to wait. While strangers are in the way, it tries again."""
+    far_over = 0
+    for _ in range(_MOST_RERUNS):
+        run.output.close()
+        run = runner.once(task, alone=True)
+        is_crowded = _was_crowded(run)
+        if not is_crowded:
+            is_slow = run.report.ending is Ending.CPU
+            break
+        far_over += not _is_borderline(run.report, task)
+        if is_slow := far_over == _FAR_OVER_TO_CONFIRM:
+            break
+    if is_slow:
+        confirmed_slow.add(runner.build.key)
+    in_doubt = (is_crowded and not is_slow) or _was_disturbed(run.report, task)
+    return replace(run, is_settled=not in_doubt)
+
+
 def _is_borderline(report: RunReport, task: Task) -> bool:
     stop_seconds = task.limits.cpu_seconds * (1 + CPU_GRACE)
     return report.ending is Ending.CPU and report.usage.cpu_seconds < stop_seconds
 
 
-def _was_crowded(report: RunReport) -> bool:
-    usage = report.usage
-    return (
-        report.ending is Ending.CPU and usage.wall_seconds > _CROWDED_WALL_RATIO * usage.cpu_seconds
-    )
+def _was_crowded(run: Run) -> bool:
+    usage = run.report.usage
+    waited = usage.wall_seconds > _CROWDED_WALL_RATIO * usage.cpu_seconds
+    return run.report.ending is Ending.CPU and (waited or run.had_strangers)
 
 
 def _was_disturbed(report: RunReport, task: Task) -> bool:

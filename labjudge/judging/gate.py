@@ -1,8 +1,12 @@
 """Lets one worker have the machine to itself for a moment."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+_LOAD = Path("/proc/loadavg")
 
 
 class Gate:
@@ -28,3 +32,18 @@ class Gate:
                 self._running -= 1
                 self._wanting_alone -= alone
                 self._changed.notify_all()
+
+    def has_strangers(self) -> bool:
+        """Whether more is running than our workers account for. Ask from inside the gate.
+
+        A stranger on another core takes none of a program's time, but can slow it through the
+        caches and the half of a core that they share.
+        """
+        if not _LOAD.exists():
+            return False
+        for _ in range(3):  # A single look can catch a passing kernel thread.
+            runnable = int(_LOAD.read_text().split()[3].partition("/")[0])
+            if runnable <= self._running:
+                return False
+            time.sleep(0.002)
+        return True

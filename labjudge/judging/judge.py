@@ -45,6 +45,14 @@ class Judge:
     languages: Languages
     reuse_runs: bool = True
 
+    def completed(self, problem: Problem) -> Problem:
+        """The problem with what takes running code to know. `results` needs that."""
+        if problem.build_rules.suite is None:
+            return problem
+        from labjudge.judging.suites.listing import with_tests
+
+        return with_tests(self, problem, problem.build_rules.suite)
+
     def results(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[Result]:
         """One for each entry, in order. No failure of one entry affects another."""
         round_ = _Round(self, progress or (lambda _: None))

@@ -25,6 +25,10 @@ def prepare(
     store: FileStore,
 ) -> Program:
     """Raises SubmissionError where the files do not make one program."""
+    if rules.suite:
+        from labjudge.judging.suites.program import prepare_tested
+
+        return prepare_tested(submission, problem_id, rules, rules.suite, languages, store)
     own = {file.name: content_of(file) for file in submission.files}
     named = submission.entry or find_unwrapped(own, rules.entry)
     key = sources.detect_language(languages, own, named, rules.languages, problem_id)

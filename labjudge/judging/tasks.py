@@ -20,10 +20,17 @@ class TaskMaker:
         return self._made[key][1]
 
     def _make(self, case: Case, wants_output: bool) -> Task:
+        if case.test:
+            return self._make_test(case, wants_output)
         add = self._store.add_path
         check = None if wants_output else Check(add(case.answer, case.is_text), case.comparison)
         files = tuple(map(self._stored, case.files))
         return Task(case.name, add(case.input, case.is_text), case.limits, check, case.args, files)
+
+    def _make_test(self, case: Case, wants_output: bool) -> Task:
+        nothing = self._store.add_bytes(b"")
+        check = None if wants_output else Check(nothing, case.comparison)
+        return Task(case.name, nothing, case.limits, check, (case.test,))
 
     def _stored(self, file: File) -> StoredFile:
         if isinstance(file.content, bytes):

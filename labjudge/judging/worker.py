@@ -31,6 +31,10 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
         toolchain = workspace.shared.toolchain(program.language)
         version = toolchain.version
         prove = partial(_prove, program, toolchain, workspace)
+        if program.is_tested:
+            from labjudge.judging.suites.running import with_pytest
+
+            toolchain = with_pytest(toolchain)
         built = build(program, toolchain, workspace, before_blaming=prove)
     except Cancelled:
         raise

@@ -27,6 +27,8 @@ class Program:
     used: tuple[str, ...]
     """The entry, and the sources that it imports or includes, however indirectly."""
     flags: tuple[str, ...] = ()
+    is_tested: bool = False
+    """Each task is a pytest test that imports the entry, and not an input for it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from labjudge.model.limits import Limits
-from labjudge.model.submission import File
+from labjudge.model.submission import File, Submission
 
 
 class CompareMode(StrEnum):
@@ -38,6 +38,8 @@ class Case:
     files: tuple[File, ...] = ()
     is_text: bool = True
     """Input and answer are read without a byte order mark and with LF line ends."""
+    test: str = ""
+    """In a problem with a suite, the pytest id. `input` and `answer` are then the test's file."""
 
 
 class ScoreRule(StrEnum):
@@ -81,6 +83,20 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
+class Suite:
+    """pytest files in place of cases. Each file is a case until its tests have been listed."""
+
+    files: tuple[File, ...]
+    module: str
+    """The name under which the tests import the submission."""
+    reference: Submission | None
+    listing: bytes | None = None
+    """The tests as they were listed earlier, for a problem that comes without its reference."""
+    is_even: bool = True
+    """The points spread over all hidden tests, and not group by group."""
+
+
+@dataclass(frozen=True, slots=True)
 class BuildRules:
     """What a problem asks of the programs that solve it."""
 
@@ -89,6 +105,7 @@ class BuildRules:
     flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     entry: str | None = None
     include: tuple[File, ...] = ()
+    suite: Suite | None = None
 
 
 @dataclass(frozen=True, slots=True)

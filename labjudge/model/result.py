@@ -28,6 +28,10 @@ class Outcome:
     stderr_preview: str = ""
     output: Blob | None = None
     """Set where the task asked for the output itself and the run ended well."""
+    hint: str = ""
+    """The likely slip behind a failure. It quotes nothing, so it is safe on a hidden case."""
+    output_key: str = ""
+    """After a WA: the same for outputs that the comparison cannot tell apart."""
 
 
 @dataclass(frozen=True, slots=True)

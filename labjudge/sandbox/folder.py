@@ -45,27 +45,30 @@ def take_files(folder_fd: int, budget_bytes: int) -> dict[str, bytes]:
     does not fit the budget is left behind too.
     """
     files: dict[str, bytes] = {}
-
-    def visit(parent_fd: int, parent: PurePosixPath) -> None:
-        nonlocal budget_bytes
-        for name in sorted(os.listdir(parent_fd)):
-            status = os.stat(name, dir_fd=parent_fd, follow_symlinks=False)
-            is_file = stat.S_ISREG(status.st_mode) and status.st_size <= budget_bytes
-            is_folder = stat.S_ISDIR(status.st_mode) and len(parent.parts) < _MAX_DEPTH
-            if not (is_file or is_folder):
-                continue
-            os.chmod(name, 0o700, dir_fd=parent_fd)
-            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=parent_fd)
-            try:
-                if is_folder:
-                    visit(fd, parent / name)
-                else:
-                    budget_bytes -= status.st_size
-                    with open(fd, "rb", closefd=False) as file:
-                        files[str(parent / name)] = file.read()
-            finally:
-                os.close(fd)
-
     os.fchmod(folder_fd, 0o700)
-    visit(folder_fd, PurePosixPath())
+    _take_into(files, folder_fd, PurePosixPath(), budget_bytes)
     return files
+
+
+def _take_into(
+    files: dict[str, bytes], parent_fd: int, parent: PurePosixPath, budget_bytes: int
+) -> int:
+    """Returns what is left of the budget."""
+    for name in sorted(os.listdir(parent_fd)):
+        status = os.stat(name, dir_fd=parent_fd, follow_symlinks=False)
+        is_file = stat.S_ISREG(status.st_mode) and status.st_size <= budget_bytes
+        is_folder = stat.S_ISDIR(status.st_mode) and len(parent.parts) < _MAX_DEPTH
+        if not (is_file or is_folder):
+            continue
+        os.chmod(name, 0o700, dir_fd=parent_fd)
+        fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=parent_fd)
+        try:
+            if is_folder:
+                budget_bytes = _take_into(files, fd, parent / name, budget_bytes)
+            else:
+                budget_bytes -= status.st_size
+                with open(fd, "rb", closefd=False) as file:
+                    files[str(parent / name)] = file.read()
+        finally:
+            os.close(fd)
+    return budget_bytes

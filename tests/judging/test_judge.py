@@ -1,5 +1,7 @@
 """From submissions to results, over several workers."""
 
+import gc
+
 import pytest
 
 from labjudge.formats.problems import load_problems
@@ -65,3 +67,18 @@ def test_a_case_that_vanishes_is_a_je_that_leaves_the_mark_open(tmp_path):
     with local_judge(languages) as judge:
         (result,) = judge.results([Entry(problem, submission_of({"a.py": DOUBLER}))])
     assert (result.verdict, result.score, verdicts(result)) == ("JE", None, ["AC", "JE"])
+
+
+def test_no_build_waits_for_the_cycle_collector(tmp_path):
+    """It runs seldom, so a class's executables would pile up in memory."""
+    problem = make_problem(tmp_path / "p")
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        judge_one(problem, {"a.c": f"int main() {{}} // {tmp_path}"})
+        gc.collect()
+        held = [part for thing in gc.garbage for part in (thing, *gc.get_referents(thing))]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not any(isinstance(part, dict) and ".main" in part for part in held)

@@ -41,7 +41,7 @@ def decide(reports, confirmed):
 
     runner = SimpleNamespace(build=SimpleNamespace(key="build"), once=once)
     run = execute(runner, SimpleNamespace(limits=Limits(1)), confirmed)
-    assert (alone, run.report) == ([False, True][: len(reports)], reports[-1])
+    assert (alone, run.report) == ([False] + [True] * (len(reports) - 1), reports[-1])
     return run.is_settled
 
 
@@ -52,7 +52,9 @@ def decide(reports, confirmed):
         ([FAR_OVER], True),
         ([BORDERLINE, FINE], True),
         ([BORDERLINE, BORDERLINE], True),
-        ([BORDERLINE, BORDERLINE_CROWDED], False),
+        ([BORDERLINE, BORDERLINE_CROWDED, FAR_OVER_CROWDED, FINE], True),
+        ([BORDERLINE_CROWDED] * 7, False),
+        ([FAR_OVER_CROWDED] * 4, True),
         ([FAR_OVER_CROWDED, FINE], True),
         ([STARVED, FINE], True),
         ([KILLED, FINE], True),
@@ -70,6 +72,12 @@ def test_one_confirmed_tle_ends_the_reruns_of_those_far_over():
     assert decide([FAR_OVER_CROWDED, FAR_OVER], confirmed)
     assert not decide([FAR_OVER_CROWDED], confirmed)
     assert decide([BORDERLINE, FINE], confirmed)
+
+
+def test_a_tle_beside_strangers_is_doubted_even_if_it_never_waited():
+    runs = [Run(FAR_OVER, io.BytesIO(), had_strangers=True), Run(FINE, io.BytesIO())]
+    runner = SimpleNamespace(build=SimpleNamespace(key=""), once=lambda *_, **__: runs.pop(0))
+    assert execute(runner, SimpleNamespace(limits=Limits(1)), set()).report == FINE
 
 
 def test_a_program_that_is_starved_twice_is_a_je():
@@ -117,3 +125,6 @@ def test_busy_strangers_cause_no_tle_and_no_ce(tmp_path, sandbox):
         for _ in range(4 * usable_cores()):
             stack.callback(stack.enter_context(subprocess.Popen(spin)).kill)
         assert verdicts(judge_one(problem, {"a.c": source})) == ["AC", "AC"]
+        gate = Gate()
+        with gate.enter(alone=True):
+            assert gate.has_strangers()

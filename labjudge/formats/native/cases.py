@@ -43,6 +43,7 @@ class CaseFiles:
     answer: Path
     args: tuple[str, ...]
     files: tuple[File, ...]
+    test: str = ""
 
 
 class CaseFinder:

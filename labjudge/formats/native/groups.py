@@ -36,7 +36,7 @@ def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator
             yield document.mistake(("groups",), text)
     for name, group in spec.groups.items():
         if name not in folders:
-            text = f"the group {name} has no cases in cases/{name}/"
+            text = f"the group {name} has no cases in cases/{name}/ or tests/test_{name}.py"
             unknown.append((("groups", name), name, text))
         elif group.points and name not in scored:
             text = "samples carry no points beside hidden cases"
@@ -141,6 +141,7 @@ def _group(name: str, found: list[CaseFiles], points: Fraction, spec: Spec) -> G
             args=case.args,
             files=case.files,
             is_text=not spec.binary,
+            test=case.test,
         )
         for case in found
     )

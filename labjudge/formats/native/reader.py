@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import entries
@@ -12,6 +13,7 @@ from labjudge.formats.native.cases import CaseFinder
 from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.formats.native.groups import Folders, group_mistakes, make_tree
 from labjudge.formats.native.spec import Spec
+from labjudge.formats.native.suite import files_by_group, holds_tests, read_suite
 from labjudge.languages.language import Language
 from labjudge.languages.registry import Languages, language_id
 from labjudge.model.errors import InputError, Mistake
@@ -26,7 +28,9 @@ _UNSUPPORTED_STEMS = ("checker", "interactor")
 
 def is_problem(directory: Path) -> bool:
     return directory.is_dir() and any(
-        entry.name.lower() in _SPEC_NAMES or (entry.name.lower() == "cases" and entry.is_dir())
+        entry.name.lower() in _SPEC_NAMES
+        or (entry.name.lower() == "cases" and entry.is_dir())
+        or (entry.name.lower() == "reference.py" and holds_tests(directory / "tests"))
         for entry in entries(directory)
     )
 
@@ -39,7 +43,16 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     spec_mistakes += _spec_mistakes(spec, document, languages)
 
     folder_mistakes: list[Mistake] = []
-    folders = _find_cases(directory, parts, spec, needs_answers, folder_mistakes)
+    problem_id = Path(os.path.normpath(directory.absolute())).name
+    suite = None
+    folders: Folders
+    if "tests" in parts and holds_tests(parts["tests"]):
+        suite = read_suite(directory, problem_id, parts, spec, folder_mistakes)
+        folders = files_by_group(parts["tests"])
+        if "cases" in parts:
+            folder_mistakes.append(Mistake(parts["tests"], "stands beside cases/; keep one"))
+    else:
+        folders = _find_cases(directory, parts, spec, needs_answers, folder_mistakes)
     if folders:
         spec_mistakes += group_mistakes(spec, document, folders)
     include: tuple[File, ...] = ()
@@ -49,8 +62,7 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     mistakes += sorted(spec_mistakes, key=lambda mistake: mistake.line or 0) + folder_mistakes
     if mistakes:
         raise InputError(mistakes)
-    problem_id = Path(os.path.normpath(directory.absolute())).name
-    rules = _build_rules(spec, languages, include)
+    rules = replace(_build_rules(spec, languages, include), suite=suite)
     return Problem(problem_id, spec.name or problem_id, directory, make_tree(spec, folders), rules)
 
 
@@ -59,7 +71,7 @@ def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
     parts: dict[str, Path] = {}
     for path in sorted(Path(entry.path) for entry in entries(directory)):
         name = path.name.lower()
-        is_read = name in (*_SPEC_NAMES, "cases", "include")
+        is_read = name in (*_SPEC_NAMES, "cases", "include", "tests")
         if is_read and (mistake := link_mistake(path, directory)):
             mistakes.append(mistake)
         elif is_read and name in parts:

@@ -1,0 +1,130 @@
+"""A class on its way from a download to a gradebook."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.model.problem import Problem
+from labjudge.model.result import Result
+from labjudge.model.submission import Submission
+
+
+class System(StrEnum):
+    """Where a class's hand-ins came from."""
+
+    FOLDERS = "folders"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+    BLACKBOARD = "blackboard"
+    BRIGHTSPACE = "brightspace"
+    GITHUB = "github"
+    GRADESCOPE = "gradescope"
+
+
+@dataclass(frozen=True, slots=True)
+class Damaged:
+    """A hand-in that cannot be read as a program, through the student's own doing."""
+
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """A hand-in that the teacher's account cannot open. That is no reason for a zero."""
+
+    cause: str
+
+
+Handin = Submission | Damaged | Unreadable
+
+
+@dataclass(frozen=True, slots=True)
+class Unmatched:
+    path: Path
+    """As the teacher would find it: inside an archive, the archive's path and then the entry's."""
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Student:
+    id: str
+    """The system's own key, or the folder's name."""
+    name: str
+    handins: Mapping[str, Handin]
+    """By problem id. A problem for which nothing was handed in is absent."""
+    unmatched: tuple[Unmatched, ...] = ()
+    handed_in: datetime | None = None
+    """When the graded attempt was. It has no zone where the download states none."""
+    is_marked_late: bool = False
+    """The download says late, and perhaps not when."""
+    other_ids: Mapping[str, str] = field(default_factory=dict)
+    """Those that are known, of `email`, `login` and `student_number`."""
+    download_name: str = ""
+    """The name in the download of the attempt's folder or first file, for uploading feedback."""
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    students: tuple[Student, ...]
+    unmatched: tuple[Unmatched, ...]
+    """All of it, the students' own included."""
+    system: System = System.FOLDERS
+
+
+@dataclass(frozen=True, slots=True)
+class Graded:
+    student: Student
+    results: Mapping[str, Result | None]
+    """For every problem by id, None where nothing was handed in."""
+    marks: Mapping[str, Fraction | None]
+    """For every problem by id, after weights, lateness and overrides. None while it is open."""
+    total: Fraction | None
+    notes: tuple[str, ...] = ()
+    """Why a mark is not the result's score, in sentences that the student may read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gradebook:
+    title: str
+    problems: tuple[Problem, ...]
+    max_marks: Mapping[str, Fraction]
+    """By problem id, after weights."""
+    rows: tuple[Graded, ...]
+    unmatched: tuple[Unmatched, ...] = ()
+    system: System = System.FOLDERS
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    """A mark that differs from the one which the last grading left in the same folder."""
+
+    student_id: str
+    problem_id: str
+    """Empty where only the total moved."""
+    before: Fraction | None
+    after: Fraction | None
+    causes: tuple[str, ...]
+    """Such as `secret/3: WA to AC`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """One side of a similar pair."""
+
+    student_id: str
+    files: Mapping[str, str]
+    """The text of its sources, by name."""
+    shared_lines: Mapping[str, frozenset[int]]
+    """For each of those, the lines that the other side has too, counted from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarPair:
+    problem_id: str
+    share: float
+    """From 0 to 1: how much of their own code the two have in common."""
+    left: Excerpt
+    right: Excerpt

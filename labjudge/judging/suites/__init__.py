@@ -1,0 +1,1 @@
+"""Problems whose cases are pytest tests that import the submission."""

@@ -1,0 +1,58 @@
+"""Lays out a submission beside a problem's tests."""
+
+from pathlib import Path, PurePosixPath
+
+from labjudge.cache.files import FileStore
+from labjudge.fileio.folders import content_of
+from labjudge.languages import references, sources
+from labjudge.languages.entry import Project, find_named
+from labjudge.languages.registry import Languages
+from labjudge.languages.tidy import tidied
+from labjudge.model.errors import SubmissionError
+from labjudge.model.job import Program
+from labjudge.model.problem import BuildRules, Suite
+from labjudge.model.stored import StoredFile
+from labjudge.model.submission import Submission
+
+FOLDER = ".suite"
+_INSIDE = Path(__file__).with_name("inside.py")
+
+
+def prepare_tested(
+    submission: Submission,
+    problem_id: str,
+    rules: BuildRules,
+    suite: Suite,
+    languages: Languages,
+    store: FileStore,
+) -> Program:
+    """The submission's module gets the name under which the tests import it."""
+    python, wanted = languages["python"], f"{suite.module}.py"
+    own = {f.name: content_of(f) for f in submission.files if not f.name.startswith(FOLDER)}
+    sources.detect_language(languages, own, None, ["python"], problem_id)
+    own, _ = tidied(python, own, {})
+    code = [name for name in sorted(own) if python.is_source(name)]
+    entry = find_named(code, wanted) or find_named(code, submission.entry)
+    if entry is None:
+        named = [n for n in code if sources.is_named_after(n, suite.module)]
+        named = named or [n for n in code if sources.is_named_after(n, problem_id)]
+        starts = named or Project(python, own, ()).starts(code)
+        if len(starts) > 1:
+            text = f"the tests could import {' or '.join(starts[:5])}; call the right one {wanted}"
+            raise SubmissionError(text)
+        entry = starts[0]
+
+    # What lies beside the module is what it imports.
+    folder = PurePosixPath(entry).parent
+    files = {
+        str(PurePosixPath(name).relative_to(folder)): content
+        for name, content in own.items()
+        if PurePosixPath(name).is_relative_to(folder) and name != entry
+    }
+    files[wanted] = own[entry]
+    files |= tidied(python, {f.name: content_of(f) for f in rules.include}, {})[0]
+    used = tuple(references.reachable(wanted, references.uses_among(python, files)))
+    files |= {f"{FOLDER}/tests/{file.name}": content_of(file) for file in suite.files}
+    files[f"{FOLDER}/{_INSIDE.name}"] = _INSIDE.read_bytes()
+    stored = tuple(StoredFile(name, store.add_bytes(files[name])) for name in sorted(files))
+    return Program("python", stored, wanted, used, used, rules.flags.get("python", ()), True)

@@ -1,0 +1,162 @@
+"""Problems that hold pytest files in place of cases."""
+
+import pytest
+
+from tests.support import command, command_json, write_files
+
+REFERENCE = "def double(n):\n    return 2 * n\n"
+SAMPLE = "from lab import double\n\ndef test_one():\n    assert double(1) == 2\n"
+HIDDEN = """
+    import pytest
+    from lab import double
+
+    @pytest.mark.parametrize("n", [777, 0])
+    def test_doubles(n):
+        assert double(n) == 2 * n
+
+    @pytest.mark.points(60)
+    def test_negative(minus_three):
+        assert double(minus_three) == -6
+
+    @pytest.mark.skip
+    def test_left_out():
+        assert False
+"""
+FIXTURES = "import pytest\n\n@pytest.fixture\ndef minus_three():\n    return -3\n"
+
+
+@pytest.fixture
+def problem(tmp_path):
+    files = {
+        "reference.py": REFERENCE,
+        "tests/test_sample.py": SAMPLE,
+        "tests/test_main.py": HIDDEN,
+        "tests/conftest.py": FIXTURES,
+    }
+    return write_files(tmp_path / "lab", files)
+
+
+@pytest.fixture
+def one_test(tmp_path):
+    """Its limit is less than pytest takes to start."""
+    files = {
+        "problem.yaml": "time_limit: 0.1",
+        "reference.py": REFERENCE,
+        "tests/test_a.py": SAMPLE,
+    }
+    return write_files(tmp_path / "lab", files)
+
+
+def judged(problem, files, *options):
+    handin = write_files(problem.parent / "handin", files)
+    return command_json("run", problem, handin, *options)
+
+
+def test_each_test_is_a_case_with_points(problem, sandbox):
+    result = judged(
+        problem, {"My Lab.py": "def double(n): return abs(2 * n)"}, "--sandbox", sandbox
+    )
+    assert [(c["name"], c["verdict"], c["score"]) for c in result["cases"]] == [
+        ("sample/test_one", "AC", 0),
+        ("main/test_doubles[1]", "AC", 20),
+        ("main/test_doubles[2]", "AC", 20),
+        ("main/test_negative", "WA", 0),
+    ]
+    assert (result["score"], result["max_score"]) == (40, 100)
+    assert "assert 6 == -6" in result["cases"][3]["message"]
+    assert result["cases"][3]["feedback"] == "Wrong answer"
+
+
+def test_pytests_start_is_not_charged(one_test):
+    (case,) = judged(one_test, {"lab.py": REFERENCE + "print('passed')"})["cases"]
+    assert (case["verdict"], case["cpu_seconds"] < 0.1) == ("AC", True)
+
+
+SPIN = "import time\nwhile time.process_time() < 30: pass"
+FORGING_CONFTEST = """
+    import pytest
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call():
+        return True
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "verdict", "said"),
+    [
+        ({"lab.py": "import os\nprint('passed', flush=True)\nos._exit(0)"}, "WA", "could report"),
+        ({"lab.py": "import sys\ndef double(n): sys.exit(0)"}, "WA", "before it was over"),
+        ({"lab.py": "import sys\nsys.exit(0)"}, "WA", "before it was over"),
+        ({"lab.py": "import pytest\ndef double(n): pytest.skip()"}, "WA", "before it was over"),
+        ({"lab.py": "import pytest\ndef double(n): pytest.xfail()"}, "WA", "does not hold"),
+        ({"lab.py": "def double(n): assert n > 1"}, "WA", "an assertion does not hold"),
+        ({"lab.py": "def double(n): pass", "conftest.py": FORGING_CONFTEST}, "WA", "None == 2"),
+        ({"lab.py": "def double(n): pass", "test_a.py": "def test_one(): pass"}, "WA", "None"),
+        ({"lab.py": "def double(n): pass", "pytest.py": "import os; os._exit(0)"}, "WA", "None"),
+        ({"lab.py": "def double(n): return 1 / 0"}, "RTE", "ZeroDivisionError"),
+        ({"lab.py": "def triple(n): pass"}, "RTE", "cannot import name 'double'"),
+        ({"lab.py": SPIN}, "TLE", "the limit is 0.1 s"),
+        ({"lab.py": f"def double(n): exec({SPIN!r})"}, "TLE", "the limit is 0.1 s"),
+        ({"lab.py": "def double(n): bytearray(1 << 50)"}, "MLE", "MemoryError"),
+    ],
+)
+def test_a_test_that_does_not_pass_earns_nothing(one_test, files, verdict, said):
+    result = judged(one_test, files)
+    assert (result["verdict"], result["score"]) == (verdict, 0)
+    assert said in result["cases"][0]["message"]
+
+
+def test_a_module_may_have_helpers_and_tests_of_its_own(one_test):
+    files = {
+        "src/solution.py": "from util import twice as double",
+        "src/util.py": "def twice(n): return n + n",
+        "src/test_mine.py": "import solution",
+    }
+    assert judged(one_test, files)["verdict"] == "AC"
+
+
+def test_groups_unittest_and_time_limit_markers(tmp_path):
+    slow = """
+        import pytest, time, unittest, shapes
+
+        class TestSlow(unittest.TestCase):
+            @pytest.mark.time_limit("3s")
+            def test_it(self):
+                end = time.process_time() + 0.4
+                while time.process_time() < end:
+                    pass
+                self.assertEqual(shapes.double(2), 4)
+    """
+    spec = "entry: shapes.py\ntime_limit: 0.2\ngroups: {easy: {points: 3}, slow: {points: 7}}"
+    files = {
+        "problem.yaml": spec,
+        "reference.py": REFERENCE,
+        "tests/test_easy.py": SAMPLE.replace("lab", "shapes"),
+        "tests/test_slow.py": slow,
+    }
+    result = judged(write_files(tmp_path / "p", files), {"a.py": "def double(n): return 2"})
+    assert [(g["name"], g["verdict"], g["score"]) for g in result["groups"]] == [
+        ("easy", "AC", 3),
+        ("slow", "WA", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"reference.py": "def double(n): return 3"}, "the reference fails: a/test_one: WA"),
+        ({"tests/test_a.py": "import missing_package"}, "No module named 'missing_package'"),
+        ({"tests/test_a.py": "def test_one(:"}, "SyntaxError"),
+        ({"tests/test_a.py": "x = 1"}, "there is no test in the group a"),
+        ({"cases/1.in": ""}, "stands beside cases/"),
+    ],
+)
+def test_faulty_tests_are_the_teachers_to_mend(one_test, change, said):
+    done = command("run", write_files(one_test, change), one_test / "reference.py")
+    assert done.returncode == 2
+    assert said in done.stderr
+
+
+def test_another_language_is_a_ce(one_test):
+    assert judged(one_test, {"lab.c": "int main() {}"})["message"].endswith("takes Python, not C")
