@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from errno import EACCES
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -132,6 +133,11 @@ class UnconfinedSandbox:
             raise
         if failed_step == "set up":
             raise JudgeError(f"a program cannot be set up: {os.strerror(errno)}")
+        if errno == EACCES and self._uid is not None:
+            raise JudgeError(
+                f"an unprivileged user may not run {command.argv[0]}; "
+                "is it in a private folder, or on a disk that is mounted noexec?"
+            )
         stderr.read()
         usage = Usage(
             max(cpu_seconds, meter.cpu_seconds),

@@ -103,6 +103,13 @@ def test_nothing_outlives_an_interruption(box):
     assert [is_alive(pid) for pid in left] == [False, False]
 
 
+def test_a_tool_out_of_its_reach_is_our_fault(box, tmp_path):
+    tmp_path.chmod(0o700)
+    (tmp_path / "sh").symlink_to("/bin/sh")
+    with pytest.raises(JudgeError, match="private folder"):
+        run(box, str(tmp_path / "sh"))
+
+
 def test_root_is_no_user_to_run_as():
     with pytest.raises(JudgeError, match="unprivileged"):
         UnconfinedSandbox(0)
