@@ -1,5 +1,6 @@
 """A student's report. The template gets nothing that has not been through `student_view`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +15,9 @@ from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem
 from labjudge.model.result import CaseResult, GroupResult, Result
 from labjudge.model.verdict import Verdict
+
+# Only the namespaces sandbox hides from a program where it really runs.
+_SCRATCH_FOLDER = re.compile(r"""(?<![^\s"'(])/[^\s"'(]*/labjudge-\w+/""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +172,7 @@ def _shown(case: Case, seen: CaseResult, problem: Problem) -> _Shown:
 
 def _without_folders(text: str, problem: Problem) -> str:
     """A traceback through a library names where it is installed, often in the teacher's home."""
+    text = _SCRATCH_FOLDER.sub(".../", text)
     for folder in (str(problem.directory), expanduser("~")):  # noqa: PTH111 - it cannot raise
         if folder.startswith("/") and folder != "/":
             text = text.replace(f"{folder}/", ".../")

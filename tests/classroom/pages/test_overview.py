@@ -45,7 +45,14 @@ def test_the_page_is_modest_for_2000_students_who_all_differ():
     links = {row.student.id: f"reports/{row.student.id}.html" for row in book.rows}
     page = class_page(book, [], [], links)
     assert len(page) < 1_500_000
-    assert b'href="reports/s1999.html"' in page
+    assert page.count(b'href="reports/s1999.html"') == len(["heat map", "failures", "marks"])
+    assert page.count(b'<table class="heat') == 10
+
+
+def test_small_groups_are_folded_and_none_is_lost():
+    page = class_page(sketched(*"abcdefgijklm" * 2), [], [], {}).decode()
+    assert "2 more groups" in page
+    assert page.count("Their outputs agree on") == 12
 
 
 def test_an_empty_class_has_a_page():

@@ -81,8 +81,10 @@ def test_a_judge_error_is_not_the_students_fault(tmp_path):
 def test_the_teachers_folders_are_left_out(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", "/home/teacher")
     trace = f'File "/home/teacher/lib/json.py"\nFile "{tmp_path}/p/include/a.py"'
+    trace += '\nFile "/scratch/teacher/labjudge-9pu7_m0l/program/p.py"'
     page = report(problem_in(tmp_path), Verdict.RTE, stderr_preview=trace)
     assert ".../lib/json.py" in page
+    assert ".../program/p.py" in page
     assert "teacher" not in page
     assert str(tmp_path) not in page
 
