@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-BUILD_INPUTS := pyproject.toml hatch_build.py $(wildcard labjudge/sandbox/supervisor/*)
+BUILD_INPUTS := pyproject.toml hatch_build.py labjudge/sandbox/build_supervisor.py $(wildcard labjudge/sandbox/supervisor/*)
 
 .PHONY: demo test lint setup clean
 
