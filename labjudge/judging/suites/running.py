@@ -86,5 +86,5 @@ def complaint_in(said: bytes) -> str:
     if not said.startswith(b"failed: "):
         return "the program ended before the test could report"
     words = said.removeprefix(b"failed: ").decode(errors="replace")[:_COMPLAINT_CHARACTERS]
-    lines = [line.strip() for line in words.splitlines() if line.strip()]
+    lines = [line.strip().removeprefix("+  ") for line in words.splitlines() if line.strip()]
     return printable("; ".join(lines)) or "an assertion does not hold"
