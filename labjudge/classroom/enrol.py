@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from labjudge.classroom.matching import Matches, match, shares_keys
+from labjudge.classroom.matching import Matches, match, shares_a_word, shares_keys
 from labjudge.classroom.records import Class, Student, System, Unreadable
 from labjudge.classroom.roster import Member, Roster
 from labjudge.classroom.times import parse_time
@@ -14,6 +14,14 @@ from labjudge.model.text import count_of, some_of
 _NAMESAKE = (
     "a hand-in under this name could also be another student's; "
     "pass a --roster whose id column holds the download's ids"
+)
+_GROUPS = (
+    "the download seems to hold groups, and names one member of each; "
+    "set the marks of the others under `overrides`"
+)
+_NOT_DOWNLOADED = (
+    "the class list has a time for a hand-in that is not in the download; "
+    "download again, or set the mark under `overrides`"
 )
 _MOST_NAMED = 20
 
@@ -26,6 +34,8 @@ class Enrolment:
     """Absent students whose id is not known to be the LMS's own key."""
     export_members: Mapping[str, Member] = field(default_factory=dict)
     """By student id."""
+    unclaimed: tuple[str, ...] = ()
+    """Hand-ins that the export does not list, and that may be an absent student's all the same."""
 
 
 def enrol(
@@ -42,6 +52,9 @@ def enrol(
     strangers: dict[str, None] = {}
     keyless: set[str] = set()
     export_members: dict[str, Member] = {}
+    unclaimed: tuple[str, ...] = ()
+    # Before any roster has replaced them.
+    names = {student.id: student.name for student in class_.students}
     for one in filter(None, (export, roster) if is_export_first else (roster, export)):
         _refuse_teams(class_, one)
         found = match(class_, one)
@@ -50,12 +63,16 @@ def enrol(
             raise InputError.at(one.table.path, text)
         unlisted = [s for s in class_.students if s.id in downloaded and s.id not in found.members]
         strangers |= dict.fromkeys(student.id for student in unlisted)
-        absent = _absent(class_, one, found, problem_ids)
+        has_groups = class_.system is System.CANVAS and _holds_groups(names, one, found)
+        absent = _absent(class_, one, found, problem_ids, has_groups)
         keyless |= {s.id for at, s in absent.items() if found.key_kind not in one.members[at].ids}
         members = {key: one.members[at] for key, at in found.members.items()}
         members |= {student.id: one.members[at] for at, student in absent.items()}
         if one is export:
             export_members = members
+            # Blackboard shares its usernames, but puts a group's name in the place of one.
+            if not is_export_first or class_.system is System.BLACKBOARD:
+                unclaimed = tuple(student.id for student in unlisted)
 
         faults: list[Mistake] = []
         students = tuple(
@@ -68,7 +85,7 @@ def enrol(
         if needs_times and faults:
             warn(f"{faults[0]} ({count_of(len(faults), 'time')} could not be read)")
         _warn_of_matches(one, found, unlisted, list(absent.values()), warn)
-    return Enrolment(class_, tuple(strangers), frozenset(keyless), export_members)
+    return Enrolment(class_, tuple(strangers), frozenset(keyless), export_members, unclaimed)
 
 
 def _refuse_teams(class_: Class, roster: Roster) -> None:
@@ -80,8 +97,17 @@ def _refuse_teams(class_: Class, roster: Roster) -> None:
             raise InputError.at(roster.table.path, f"{text}; grade without this file")
 
 
+def _holds_groups(names: Mapping[str, str], roster: Roster, found: Matches) -> bool:
+    """Canvas gives a group's name with one member's id."""
+    for key, position in found.members.items():
+        name, listed = names.get(key, key), roster.members[position].name
+        if name != key and listed and not shares_a_word(name, listed):
+            return True
+    return False
+
+
 def _absent(
-    class_: Class, roster: Roster, found: Matches, problem_ids: Sequence[str]
+    class_: Class, roster: Roster, found: Matches, problem_ids: Sequence[str], has_groups: bool
 ) -> dict[int, Student]:
     present = set(found.members.values())
     taken = {student.id for student in class_.students}
@@ -92,10 +118,22 @@ def _absent(
             while key in taken:
                 key += f" (line {member.row.line})"
             taken.add(key)
+            doubt = _NAMESAKE if position in found.namesakes else _doubt(member, has_groups)
             # A zero would be a guess.
-            open_ones = problem_ids if position in found.namesakes else ()
-            absent[position] = Student(key, key, dict.fromkeys(open_ones, Unreadable(_NAMESAKE)))
+            open_ones = problem_ids if doubt else ()
+            absent[position] = Student(key, key, dict.fromkeys(open_ones, Unreadable(doubt)))
     return absent
+
+
+def _doubt(member: Member, has_groups: bool) -> str:
+    """Why one who is not in the download may have handed in all the same."""
+    if has_groups:
+        return _GROUPS
+    try:
+        parse_time(member.handed_in)
+    except ValueError:
+        return ""
+    return _NOT_DOWNLOADED
 
 
 def _completed(student: Student, member: Member, roster: Roster, faults: list[Mistake]) -> Student:

@@ -88,7 +88,8 @@ def marked(row: Graded, assignment: Assignment) -> Graded:
         marks[name] = override.problems.get(name, None if earned is None else earned * (1 - lost))
     total = total_of(marks.values()) if override.total is None else override.total
     notes = (*_late_notes(student, assignment, days, lost), *_override_notes(override))
-    return Graded(student, row.results, marks, total, notes)
+    is_overridden = bool(override.problems) or override.total is not None
+    return Graded(student, row.results, marks, total, notes, is_overridden)
 
 
 def _weighted(result: Result | None, weight: Fraction | None) -> Fraction | None:

@@ -17,6 +17,8 @@ _OWN_KINDS = {
     System.GITHUB: ("github", "login", "id"),
     System.GRADESCOPE: ("id", "student_number", "email"),
 }
+# Their keys are bare numbers, which a teacher's own numbering can equal by chance.
+_NUMBERED = (System.CANVAS, System.MOODLE, System.BRIGHTSPACE)
 _MOST_NAME_WORDS = 12
 
 
@@ -49,6 +51,8 @@ def match(class_: Class, roster: Roster) -> Matches:
     found = Matches()
     spellings: tuple[Callable[[str], str], ...] = (str, loose_id)
     kinds = list(_comparable_kinds(class_, roster))
+    named = _named_members(class_, roster.members)
+    doubts_keys = class_.system in _NUMBERED and not shares_keys(class_.system, roster)
     for spelling in spellings:
         for ours, theirs in kinds:
             index = _index(
@@ -61,10 +65,12 @@ def match(class_: Class, roster: Roster) -> Matches:
                 for student in class_.students
                 if student.id not in found.members and (key := _id_of(student, ours))
             }
+            if doubts_keys and ours == _OWN:
+                wanted = {key: at & (named[key] or at) for key, at in wanted.items()}
             if _link(wanted, found) and ours == _OWN:
                 found.key_kind = found.key_kind or theirs
     if not shares_keys(class_.system, roster):
-        _match_names(class_, roster.members, found)
+        _match_names(class_, roster.members, named, found)
     return found
 
 
@@ -108,18 +114,25 @@ def _link(wanted: Mapping[str, set[int]], found: Matches) -> list[str]:
     return list(links)
 
 
-def _match_names(class_: Class, members: Sequence[Member], found: Matches) -> None:
+def _named_members(class_: Class, members: Sequence[Member]) -> dict[str, set[int]]:
+    """By student id, those who have the student's name."""
     index = _index(
         (spelling, position)
         for position, member in enumerate(members)
         for spelling in _name_spellings(member.name)
     )
+    return {s.id: index.get("".join(_words(s.name)), set()) for s in class_.students}
+
+
+def _match_names(
+    class_: Class, members: Sequence[Member], named: Mapping[str, set[int]], found: Matches
+) -> None:
     # A folder's name is no key, so it can contradict none.
     key_kind = "" if class_.system is System.FOLDERS else found.key_kind
     wanted = {}
     for student in class_.students:
         if student.id not in found.members:
-            positions = index.get("".join(_words(student.name)), set())
+            positions = named[student.id]
             if len(positions) > 1 or not any(
                 _ids_differ(student, members[position], key_kind) for position in positions
             ):
@@ -135,8 +148,16 @@ def _ids_differ(student: Student, member: Member, key_kind: str) -> bool:
     )
 
 
+def shares_a_word(run_together: str, name: str) -> bool:
+    """As `riveraana` does with `Ana M. Rivera`, and `team4` does not."""
+    letters, words = "".join(_words(run_together)), _words(name)
+    return any(word in letters for word in [w for w in words if len(w) > 1] or words)
+
+
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\s,._'\u2019-]+", unicodedata.normalize("NFKC", name).casefold())
+    """Without accents, which one system keeps and another drops."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name).casefold())
+    return re.findall(r"[^\s,._'\u2019-]+", bare)
 
 
 def _name_spellings(name: str) -> set[str]:

@@ -11,6 +11,9 @@ from labjudge.model.problem import Problem
 from labjudge.model.result import Result
 from labjudge.model.submission import Submission
 
+JOINED = "was not in the last grading"
+LEFT = "is no longer graded"
+
 
 class System(StrEnum):
     """Where a class's hand-ins came from."""
@@ -84,6 +87,8 @@ class Graded:
     total: Fraction | None
     notes: tuple[str, ...] = ()
     """Why a mark is not the result's score, in sentences that the student may read."""
+    is_overridden: bool = False
+    """The teacher has set a mark or the total."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +113,15 @@ class Moved:
     after: Fraction | None
     causes: tuple[str, ...]
     """Such as `secret/3: WA to AC`."""
+
+    @property
+    def has_before(self) -> bool:
+        """Without one, None stands for no mark at all, and not for an open one."""
+        return JOINED not in self.causes
+
+    @property
+    def has_after(self) -> bool:
+        return LEFT not in self.causes
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
-from labjudge.classroom.records import Gradebook, Graded, Moved
+from labjudge.classroom.records import JOINED, LEFT, Gradebook, Graded, Moved
 from labjudge.model.limits import MIB
 from labjudge.model.text import points_in_words
 
 FORMAT = 1
 MAX_BYTES = 256 * MIB
-JOINED = "was not in the last grading"
-LEFT = "is no longer graded"
 
 T = TypeVar("T")
 _MISSING = "missing"

@@ -11,7 +11,7 @@ from labjudge.classroom.assignment import Assignment, read_assignment
 from labjudge.classroom.enrol import Enrolment, enrol
 from labjudge.classroom.exports.lms_column import Target, find_target, refuse_other_lms
 from labjudge.classroom.grade import entries_of, grade_class
-from labjudge.classroom.intake import read_class
+from labjudge.classroom.intake import layout_warnings, read_class
 from labjudge.classroom.lateness import unknown_time_warnings
 from labjudge.classroom.patterns import suspect_answers
 from labjudge.classroom.records import Gradebook, Graded, Moved
@@ -106,6 +106,8 @@ def _read_course(request: Request, languages: Languages, scratch: Path) -> _Cour
     if target:
         refuse_other_lms(target, class_.system)
     ids = [problem.id for problem in problems]
+    for text in layout_warnings(class_, ids):
+        _warn(text)
     enrolment = enrol(class_, roster, export, ids, assignment.due is not None, _warn)
     if request.assignment:
         students = enrolment.class_.students

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from labjudge.classroom.records import Gradebook, Graded, Moved, Student
-from labjudge.classroom.regrade import JOINED, LEFT
 from labjudge.cli.terminal import table, verdict_text
 from labjudge.model.result import Result
 from labjudge.model.text import points_in_words, printable, some_of
@@ -77,8 +76,8 @@ def _move(moved: Moved) -> tuple[str, ...]:
     return (
         printable(moved.student_id),
         printable(moved.problem_id or "total"),
-        "" if JOINED in moved.causes else _points(moved.before),
-        "" if LEFT in moved.causes else _points(moved.after),
+        _points(moved.before) if moved.has_before else "",
+        _points(moved.after) if moved.has_after else "",
         some_of(moved.causes),
     )
 
@@ -91,7 +90,8 @@ def _not_graded(student: Student) -> str:
 def _first_fault(result: Result) -> str:
     for case in result.cases:
         if case.outcome.verdict is result.verdict:
-            return f"{printable(case.outcome.case)}: {case.outcome.message.splitlines()[0]}"
+            first_line = case.outcome.message.partition("\n")[0]
+            return printable(f"{case.outcome.case}: {first_line}")
     text = printable(result.message, keep="\n")
     if result.verdict is Verdict.CE and (
         found := _LINK_FAULT.search(text) or _ERROR_LINE.search(text)

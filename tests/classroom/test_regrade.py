@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labjudge.classroom import regrade
-from labjudge.classroom.records import Moved
+from labjudge.classroom.pages import class_page
+from labjudge.classroom.records import JOINED, LEFT, Moved
+from labjudge.cli.grade_tables import sections
 from tests.classroom.marking import book_of, row, saved
 
 
@@ -22,8 +24,8 @@ def test_only_marks_that_moved_are_listed_with_their_cases():
         Moved("a", "p", 50, 100, ("secret/2: WA to AC", "secret/3: new, AC")),
         Moved("c", "p", None, 50, ("secret/2: JE to WA",)),
         Moved("d", "p", 0, 100, ("missing to AC",)),
-        Moved("e", "", None, 0, (regrade.JOINED,)),
-        Moved("gone", "", 100, None, (regrade.LEFT,)),
+        Moved("e", "", None, 0, (JOINED,)),
+        Moved("gone", "", 100, None, (LEFT,)),
     ]
 
 
@@ -62,3 +64,14 @@ def test_a_wrong_value_in_a_record_is_damage(tmp_path_factory, key, value):
     text = json.dumps({"format": 1, "students": {"a": standing}})
     with pytest.raises(regrade.RecordError, match="is damaged"):
         regrade.read_record(saved(tmp_path_factory.getbasetemp(), "record.json", text))
+
+
+@pytest.mark.parametrize(("verdicts", "open_marks"), [("AC", 0), ("JE", 1)])
+def test_a_mark_that_one_grading_lacks_is_not_shown_as_open(verdicts, open_marks):
+    after = [row("new", verdicts)]
+    moves = moved([row("gone", "AC")], after)
+    *_, printed = sections(book_of(*after), moves)
+    page = class_page(book_of(*after), moves, [], {}).decode()
+    shown = page.partition('id="moved"')[2].partition("</section>")[0]
+    assert [text.count("open") for text in (printed, shown)] == [open_marks] * 2
+    assert all(JOINED in text and LEFT in text for text in (printed, shown))

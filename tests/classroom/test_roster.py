@@ -109,3 +109,31 @@ def test_a_worksheet_that_does_not_fit_the_download_is_refused(tmp_path, who, sa
 def test_a_bad_roster_is_refused(tmp_path, text, said):
     with pytest.raises(InputError, match=said):
         roster_of(tmp_path, text)
+
+
+def test_accents_do_not_keep_names_apart(tmp_path):
+    roster = roster_of(tmp_path, "login,name\njr,Jose Rivera\n")
+    found, _ = enrolled(System.BRIGHTSPACE, [student("1", "José Rivera")], roster)
+    assert names(found) == {"1": "Jose Rivera"}
+
+
+@pytest.mark.parametrize("system", [System.MOODLE, System.CANVAS, System.BRIGHTSPACE])
+def test_a_teachers_own_numbers_do_not_swap_students(tmp_path, system):
+    roster = roster_of(tmp_path, "id,name\n1,Ana Rivera\n2,Bo Li\n")
+    found, _ = enrolled(system, [student("1", "Bo Li"), student("2", "Ana Rivera")], roster)
+    assert names(found) == {"1": "Bo Li", "2": "Ana Rivera"}
+
+
+@pytest.mark.parametrize(("name", "is_open"), [("team4", True), ("riverapazana", False)])
+def test_members_of_a_canvas_group_get_no_zero(tmp_path, name, is_open):
+    export = roster_of(tmp_path, CANVAS + 'Annie M. Rivera,1,,ar,A\n"Li, Bo",2,,bli,A\n')
+    found, _ = enrolled(System.CANVAS, [student("1", name)], export=export)
+    assert isinstance(found.class_.students[1].handins.get("p"), Unreadable) is is_open
+
+
+def test_a_hand_in_that_came_after_the_download_gets_no_zero(tmp_path):
+    rows = "Participant 1,A,,,-,-\nParticipant 2,B,,,2031-03-08 21:04,-\nParticipant 3,C,,,-,-\n"
+    found, _ = enrolled(System.MOODLE, [student("1")], export=roster_of(tmp_path, MOODLE + rows))
+    _, late, absent = found.class_.students
+    assert "not in the download" in late.handins["p"].cause
+    assert not absent.handins

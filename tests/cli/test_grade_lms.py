@@ -115,3 +115,12 @@ submission_33:
     totals, lines, _, _ = grade(download, export)
     assert list(totals.values()) == [18]
     assert lines[1:] == ["Ana R,1,00100,ar,A,18"]
+
+
+def test_a_zero_that_is_in_doubt_is_imported_only_as_an_override(grade):
+    download = {"ana_1_90_double.py": DOUBLER, "bo_2_text.html": "", "cy_3_text.html": ""}
+    export = "Student,ID,Section,Lab 2 (51)\nAna,1,A,\nBo,2,A,\nCy,3,A,\nDi,4,A,9\n"
+    rules = "    overrides: {3: {total: 0}, 4: {problems: {double: 0}}}"
+    _, lines, _, said = grade(download, export, more_rules=rules)
+    assert lines[1:] == ["Ana,1,A,20", "Cy,3,A,0", "Di,4,A,0"]
+    assert "leaves out 2: none of what they handed in was graded" in said

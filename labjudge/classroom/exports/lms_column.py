@@ -23,6 +23,7 @@ _CANVAS_LEADING = (
     *("student", "lastname", "firstname", "id", "sisuserid"),
     *("sisloginid", "integrationid", "rootaccount", "section"),
 )
+_MOODLE_READS = ("identifier", "grade", "lastmodifiedgrade", "feedbackcomments")
 _KEPT = {
     System.BLACKBOARD: ("lastname", "firstname", "username", "studentid"),
     System.BRIGHTSPACE: ("orgdefinedid", "username", "endoflineindicator"),
@@ -77,7 +78,9 @@ def find_target(
             stated = found[1] if found else ""
 
     free = {export.columns[field] for field in NAME_FIELDS if field in export.columns}
-    free |= {index for index, name in enumerate(headings) if name == "onlinetext"}
+    if system is System.MOODLE:
+        # A site chooses which fields of a student's profile the worksheet shows.
+        free |= {index for index, name in enumerate(headings) if name not in _MOODLE_READS}
     maximum, decimal_mark = _maximum(export, "".join(stated.split()))
     return Target(export, system, column, kept, frozenset(free), settings, maximum, decimal_mark)
 

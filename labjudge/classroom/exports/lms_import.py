@@ -62,17 +62,26 @@ def import_files(
 
 def _reason_to_leave_out(row: Graded, enrolment: Enrolment, target: Target | None) -> str:
     student = row.student
-    if not target:
-        is_key = student.id.isdigit() and student.id not in enrolment.keyless
-        return "" if is_key else "their Canvas id is not known"
-    member = enrolment.export_members.get(student.id)
-    if member is None:
-        return f"not found in {target.export.table.path}"
-    cell = member.row.cell(target.column).strip()
+    cell = ""
+    if target:
+        if student.id not in enrolment.export_members:
+            return f"not found in {target.export.table.path}"
+        cell = enrolment.export_members[student.id].row.cell(target.column).strip()
+    elif not student.id.isdigit() or student.id in enrolment.keyless:
+        return "their Canvas id is not known"
     if cell.upper() == "EX":
         return "excused in the LMS"
-    if cell not in _NO_MARK and not student.handins and not row.total:
+    return "" if student.handins or row.is_overridden else _doubt_of_zero(row, enrolment, cell)
+
+
+def _doubt_of_zero(row: Graded, enrolment: Enrolment, cell: str) -> str:
+    """For a student of whom nothing was judged."""
+    if row.student.unmatched:
+        return "none of what they handed in was graded; look at it, and set `overrides`"
+    if cell not in _NO_MARK:
         return "nothing was handed in, and the LMS has a mark already"
+    if enrolment.unclaimed and not row.student.download_name:
+        return f"they seem absent, but may be the owners of {some_of(enrolment.unclaimed)}"
     return ""
 
 
@@ -93,7 +102,8 @@ def _filled(target: Target, marks: Sequence[tuple[Row, Fraction]]) -> bytes:
     def cell(row: Row, column: int, mark: Fraction) -> str:
         if column == target.column:
             return points_in_words(mark).replace(".", target.decimal_mark)
-        return inert(row.cell(column)) if column in target.free_text_columns else row.cell(column)
+        text = row.cell(column)
+        return inert(text) if column in target.free_text_columns and text != "-" else text
 
     columns = target.kept_columns
     rows = [[row.cell(at) for at in columns] for row in (table.header, *target.settings_rows)]

@@ -3,7 +3,7 @@
 A reader tells whose each entry of the download is. From there on all systems are treated alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -14,11 +14,12 @@ from labjudge.classroom.intake.match import Matcher, failed
 from labjudge.classroom.intake.names import Names
 from labjudge.classroom.intake.nodes import Node
 from labjudge.classroom.intake.unpack import Unpacker
-from labjudge.classroom.records import Class, Student
+from labjudge.classroom.records import Class, Student, System
 from labjudge.formats.native.cases import natural_key
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError
 from labjudge.model.problem import Problem
+from labjudge.model.text import some_of
 
 
 def read_class(
@@ -40,6 +41,17 @@ def read_class(
     unmatched = dict.fromkeys([*strays, *(item for s in students for item in s.unmatched)])
     in_order = sorted(unmatched, key=lambda item: natural_key(str(item.path)))
     return Class(tuple(students), tuple(in_order), system)
+
+
+def layout_warnings(class_: Class, problem_ids: Sequence[str]) -> Iterator[str]:
+    """Plain folders that are read one level too high or too low still make a class."""
+    if class_.system is not System.FOLDERS:
+        return
+    ids = [student.id for student in class_.students]
+    if set(ids) <= set(problem_ids):
+        yield f"the students are named as problems ({some_of(ids)}); expected STUDENT/PROBLEM.py"
+    elif len(ids) == 1 and class_.students[0].unmatched:
+        yield f"{ids[0]} is read as the only student; if it holds the class, grade it by itself"
 
 
 def _student(

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from labjudge.classroom.intake.attempts import Attempt, Reading
 from labjudge.classroom.intake.names import Names
-from labjudge.classroom.intake.nodes import Node, cannot_read, inside, tree_of
+from labjudge.classroom.intake.nodes import Node, NotTheirFault, cannot_read, inside, tree_of
 from labjudge.classroom.intake.readers import READERS, plain
 from labjudge.classroom.records import System, Unmatched
 from labjudge.fileio.archive import open_zip
@@ -46,7 +47,7 @@ def open_download(path: Path) -> Iterator[Node]:
 def recognise(
     root: Node, names: Names, languages: Languages
 ) -> tuple[System, list[Attempt], list[Unmatched]]:
-    levels = _levels(root, languages)
+    levels = _levels(root, languages, follows_links=True)
     for depth, (folder, found) in enumerate(levels):
         for system, read in READERS.items():
             reading = read(folder, found)
@@ -59,7 +60,45 @@ def recognise(
         depth += 1
     reading = plain.read(levels[depth][1], names, languages)
     rest = [*_beside(levels[:depth]), *reading.rest]
-    return System.FOLDERS, reading.attempts, _strays(rest, "is not in a student's folder")
+    attempts = _without_downloads(reading.attempts, names, languages)
+    return System.FOLDERS, attempts, _strays(rest, "is not in a student's folder")
+
+
+def _without_downloads(
+    attempts: list[Attempt], names: Names, languages: Languages
+) -> list[Attempt]:
+    """A download that lies where a student's folder or zip would must not be graded as one."""
+    faults = {
+        node: NotTheirFault.at(node.path, "is the download of a whole class; grade it by itself")
+        for attempt in attempts
+        for node in (*attempt.files, *attempt.folders)
+        if node.holds_files and _is_download(node, names, languages)
+    }
+    if faults and len(faults) == len(attempts):
+        raise InputError([fault.mistakes[0] for fault in faults.values()])
+    return [replace(one, fault=faults.get((*one.files, *one.folders)[0])) for one in attempts]
+
+
+def _is_download(node: Node, names: Names, languages: Languages) -> bool:
+    """Stricter than `recognise`, since here the names may be a student's own."""
+    # What will not open is reported when the student's turn comes.
+    with suppress(InputError), ExitStack() as stack:
+        if node.is_zip and isinstance(node.source, Path):
+            node = stack.enter_context(open_download(node.source))
+        for folder, found in _levels(node, languages, follows_links=False):
+            for system, read in READERS.items():
+                if system is System.GITHUB and not folder.name.endswith("-submissions"):
+                    continue
+                reading = read(folder, found)
+                owners = {
+                    attempt.student.name
+                    for attempt in reading.attempts
+                    if attempt.folders or any(_may_be_work(n, languages) for n in attempt.files)
+                }
+                is_all = not any(_may_be_work(other, languages) for other in reading.rest)
+                if is_all and len(owners) > 1 and not any(map(names.spelled, owners)):
+                    return True
+    return False
 
 
 def _listed(folder: Node, follows_links: bool) -> list[Node]:
@@ -73,9 +112,9 @@ def _may_be_work(node: Node, languages: Languages) -> bool:
     return is_work and not node.name.startswith(".")
 
 
-def _levels(root: Node, languages: Languages) -> list[tuple[Node, list[Node]]]:
+def _levels(root: Node, languages: Languages, follows_links: bool) -> list[tuple[Node, list[Node]]]:
     """The root, and each folder that is all the work in the one above, with their entries."""
-    levels = [(root, _listed(root, follows_links=True))]
+    levels = [(root, _listed(root, follows_links))]
     with suppress(InputError):
         while len(levels) <= _MAX_WRAPPERS:
             work = [node for node in levels[-1][1] if _may_be_work(node, languages)]

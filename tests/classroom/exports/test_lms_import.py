@@ -98,3 +98,17 @@ def test_the_export_of_another_lms_is_refused(tmp_path):
     target = find_target(roster_of(tmp_path, CANVAS), "Lab 2 (51)", [], print)
     with pytest.raises(InputError, match="is from Canvas, and the download is from Moodle"):
         refuse_other_lms(target, System.MOODLE)
+
+
+def test_what_students_put_in_their_moodle_profile_stays_text(tmp_path):
+    export = "Identifier,Department,Grade,Last modified (grade)\nParticipant 1,=cmd(),,-\n"
+    lines, _ = imported(tmp_path, System.MOODLE, {"1": "AC"}, export)
+    assert lines[1] == "Participant 1,'=cmd(),100,-"
+
+
+@pytest.mark.parametrize("system", [System.FOLDERS, System.BLACKBOARD])
+def test_nobody_gets_0_for_absence_while_a_hand_in_has_no_owner(tmp_path, system):
+    export = "Username,Lab 2 |9\nana,\nbo,\n"
+    lines, said = imported(tmp_path, system, {"ana": "AC", "Team 1": "AC"}, export)
+    assert lines[1:] == ["ana,100"]
+    assert "leaves out bo: they seem absent, but may be the owners of Team 1" in said

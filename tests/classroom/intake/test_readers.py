@@ -2,9 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from labjudge.classroom.intake import layout_warnings
 from labjudge.classroom.records import System, Unreadable
 from labjudge.model.errors import InputError
 from tests.classroom.intake.downloads import reasons, work, zipped
+from tests.support import write_files
 
 
 @pytest.mark.parametrize("wrapper", ["", "Lab 2/"])
@@ -265,3 +267,44 @@ def test_the_only_student_is_not_taken_for_the_class(read, names):
 def test_one_students_folder_is_not_a_class(read):
     with pytest.raises(InputError, match="holds no student's folder"):
         read({"double.py": "", "echo.py": ""})
+
+
+CANVAS = {"ana_1_10_double.py": "a", "bo_2_11_double.py": "b"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"lab.zip": zipped(CANVAS), "grades.csv": ""},
+        {"a.zip": zipped(CANVAS), "b.zip": zipped(CANVAS)},
+        {"lab.zip": zipped(CANVAS), **{f"lab/{name}": text for name, text in CANVAS.items()}},
+    ],
+)
+def test_a_folder_of_downloads_is_no_class(read_path, tmp_path, files):
+    with pytest.raises(InputError, match="is the download of a whole class"):
+        read_path(write_files(tmp_path / "downloads", files))
+
+
+def test_a_download_among_students_stops_nobody(read_path, tmp_path):
+    files = {
+        "lab.zip": zipped(CANVAS),
+        "cy/double.py": "c",
+        "cy/a_1_1_x.py": "",
+        "cy/b_2_1_x.py": "",
+    }
+    found = work(read_path(write_files(tmp_path / "class", files)))
+    assert found["cy"] == {"double.py": "c"}
+    assert isinstance(found["lab"], Unreadable)
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"lab.zip": zipped({"ana/double.py": "a", "bo/double.py": "b"})}, ["lab is read as"]),
+        ({"double/ana.py": "a", "echo/ana.py": "b"}, ["the students are named as problems"]),
+        ({"ana/double.py": "a"}, []),
+    ],
+)
+def test_folders_at_the_wrong_level_are_pointed_out(read, files, said):
+    warnings = layout_warnings(read(files), ["double", "echo"])
+    assert all(text.startswith(start) for text, start in zip(warnings, said, strict=True))
