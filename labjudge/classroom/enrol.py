@@ -1,9 +1,10 @@
 """Completes a class from its rosters: who is absent, and what everybody is called."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from labjudge.classroom.matching import Matches, match, shares_a_word, shares_keys
+from labjudge.classroom.matching import Matches, loose_id, match, shares_a_word, shares_keys
 from labjudge.classroom.records import Class, Student, System, Unreadable
 from labjudge.classroom.roster import Member, Roster
 from labjudge.classroom.times import parse_time
@@ -18,6 +19,10 @@ _NAMESAKE = (
 _GROUPS = (
     "the download seems to hold groups, and names one member of each; "
     "set the marks of the others under `overrides`"
+)
+_STRAY = (
+    "a file that was not graded has this student's name or id; "
+    "put it in a folder for the student, or set the mark under `overrides`"
 )
 _NOT_DOWNLOADED = (
     "the class list has a time for a hand-in that is not in the download; "
@@ -111,6 +116,7 @@ def _absent(
 ) -> dict[int, Student]:
     present = set(found.members.values())
     taken = {student.id for student in class_.students}
+    strays = _stray_keys(class_)
     absent = {}
     for position, member in enumerate(roster.members):
         if position not in present:
@@ -118,17 +124,26 @@ def _absent(
             while key in taken:
                 key += f" (line {member.row.line})"
             taken.add(key)
-            doubt = _NAMESAKE if position in found.namesakes else _doubt(member, has_groups)
+            doubt = _NAMESAKE if position in found.namesakes else _doubt(member, has_groups, strays)
             # A zero would be a guess.
             open_ones = problem_ids if doubt else ()
             absent[position] = Student(key, key, dict.fromkeys(open_ones, Unreadable(doubt)))
     return absent
 
 
-def _doubt(member: Member, has_groups: bool) -> str:
+def _stray_keys(class_: Class) -> set[str]:
+    """What may be an id or a name in the names of the files that are nobody's."""
+    owned = {item for student in class_.students for item in student.unmatched}
+    stems = [item.path.stem for item in class_.unmatched if item not in owned]
+    return {loose_id(key) for stem in stems for key in (stem, *re.split("[-_ ]", stem)) if key}
+
+
+def _doubt(member: Member, has_groups: bool, strays: set[str]) -> str:
     """Why one who is not in the download may have handed in all the same."""
     if has_groups:
         return _GROUPS
+    if not strays.isdisjoint(map(loose_id, (member.name, *member.ids.values()))):
+        return _STRAY
     try:
         parse_time(member.handed_in)
     except ValueError:

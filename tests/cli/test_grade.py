@@ -289,3 +289,12 @@ def test_a_newer_record_is_kept_and_stops_nothing(course):
     assert "record.json has format 2" in done.stderr
     assert (course / "out/stale/record.json").read_text() == '{"format": 2}'
     assert "No mark has moved" in command("grade", "--out", "out", cwd=course).stdout
+
+
+def test_a_loose_file_among_folders_is_no_reason_for_a_zero(course):
+    hand_in(course, {"ana/double.py": DOUBLER, "bo/double.py": DOUBLER, "Cy_double.py": DOUBLER})
+    write_files(course, {"roster.csv": "login\nana\nbo\ncy\ndi\n"})
+    done = command("grade", "--roster", "roster.csv", "--out", "out", cwd=course)
+    totals = {row[0]: row[-1] for row in gradebook(course / "out")[1:]}
+    assert totals == {"ana": "100", "bo": "100", "cy": "", "di": "0"}
+    assert "cy: a file that was not graded has this student's name" in done.stderr
