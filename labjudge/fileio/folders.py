@@ -50,6 +50,17 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError.at(path, f"cannot be read: {error.strerror}")
 
 
+def bounded_content(path: Path, max_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if len(content) > max_bytes:
+        raise InputError.at(path, f"is larger than {size_in_words(max_bytes)}")
+    return content
+
+
 def is_unreadable(error: InputError) -> bool:
     """Whether this machine could not open a file, as opposed to the file being wrong."""
     return isinstance(error.__cause__, OSError) and bool(error.__cause__.filename)

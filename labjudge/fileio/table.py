@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from labjudge.fileio.folders import unreadable
+from labjudge.fileio.folders import bounded_content
 from labjudge.model.errors import InputError
-from labjudge.model.limits import MIB, size_in_words
+from labjudge.model.limits import MIB
 
 MAX_BYTES = 8 * MIB
 MAX_ROWS = 20_000
@@ -43,7 +43,7 @@ class Table:
 
 def read_table(path: Path, is_heading: Callable[[str], bool], expected: str) -> Table:
     """The header is the row with the most headings. `expected` names them, if none is found."""
-    content = _content(path)
+    content = bounded_content(path, MAX_BYTES)
     text = _text(path, content)
     best = max(_candidates(path, text, is_heading), key=lambda found: found[0], default=None)
     if best is None:
@@ -64,17 +64,6 @@ def read_table(path: Path, is_heading: Callable[[str], bool], expected: str) -> 
             raise InputError.at(path, f"has more than {MAX_ROWS:,} rows")
         rows.append(row)
     return Table(path, header, tuple(rows), content.startswith(BOM_UTF8))
-
-
-def _content(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise unreadable(path, error) from error
-    if len(content) > MAX_BYTES:
-        raise InputError.at(path, f"is larger than {size_in_words(MAX_BYTES)}")
-    return content
 
 
 def _text(path: Path, content: bytes) -> str:

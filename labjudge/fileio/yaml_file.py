@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 from yaml.reader import ReaderError
 
-from labjudge.fileio.folders import unreadable
+from labjudge.fileio.folders import bounded_content
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.limits import MIB, size_in_words
 
@@ -50,13 +50,7 @@ def read_own_yaml(path: Path) -> Document:
 
 
 def read_yaml(path: Path) -> Document:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise unreadable(path, error) from error
-    if len(content) > MAX_BYTES:
-        raise InputError.at(path, f"is larger than {size_in_words(MAX_BYTES)}")
+    content = bounded_content(path, MAX_BYTES)
     try:
         return _Reader(path, yaml.parse(content, Loader=yaml.SafeLoader)).document()
     except yaml.MarkedYAMLError as error:
