@@ -46,6 +46,10 @@ class Runner:
             for file in program.files
             if not language.is_code(file.name) and file.name != program.entry
         }
+        if program.is_tested:
+            from labjudge.judging.suites.running import working_files
+
+            self._data_files = working_files(build)
 
     def put_off(self, chore: Chore) -> None:
         """Until the next program is under way, or until `catch_up` if that comes first."""

@@ -160,3 +160,148 @@ def test_faulty_tests_are_the_teachers_to_mend(one_test, change, said):
 
 def test_another_language_is_a_ce(one_test):
     assert judged(one_test, {"lab.c": "int main() {}"})["message"].endswith("takes Python, not C")
+
+
+def verdicts(result):
+    return {case["name"].partition("/")[2]: case["verdict"] for case in result["cases"]}
+
+
+@pytest.mark.parametrize(
+    ("module", "verdict", "said"),
+    [
+        (REFERENCE, "AC", ""),
+        ("def triple(n): pass", "RTE", "cannot import name 'double'"),
+        ("raise SystemExit", "WA", "before it was over"),
+        (SPIN, "TLE", "the limit is 0.1 s"),
+    ],
+)
+def test_conftest_may_import_the_module(one_test, module, verdict, said):
+    write_files(one_test, {"tests/conftest.py": "from lab import double"})
+    (case,) = judged(one_test, {"lab.py": module, "cmd.py": "raise SystemExit"})["cases"]
+    assert case["verdict"] == verdict
+    assert said in case["message"]
+
+
+def test_each_way_to_skip_leaves_a_test_out(one_test):
+    tests = """
+        import pytest, unittest
+
+        @pytest.mark.skipif(True, reason="")
+        def test_skipped(): assert False
+
+        @pytest.mark.skipif(False, reason="")
+        @pytest.mark.xfail(False, reason="")
+        def test_kept(): pass
+
+        class TestSome(unittest.TestCase):
+            @unittest.skip("")
+            def test_skipped(self): assert False
+
+            @unittest.expectedFailure
+            def test_failing(self): assert False
+
+        @unittest.skip("")
+        class TestNone(unittest.TestCase):
+            def test_skipped(self): assert False
+    """
+    write_files(one_test, {"tests/test_a.py": tests})
+    assert verdicts(judged(one_test, {"lab.py": REFERENCE})) == {"test_kept": "AC"}
+
+
+def test_a_test_is_found_though_its_id_or_place_differs(one_test):
+    tests = """
+        import os, pytest, lab
+
+        @pytest.mark.parametrize("given", [lab.double, os.urandom(9).hex(), "é::[" * 50_000])
+        def test_id(given): pass
+
+        @pytest.mark.parametrize("n", sorted([1, 2], key=lab.double))
+        def test_place(n): assert n == 1 or lab.double(n) == 4
+    """
+    write_files(one_test, {"tests/test_a.py": tests, "problem.yaml": "time_limit: 1"})
+    found = verdicts(judged(one_test, {"lab.py": "double = lambda n: -n"}))
+    assert list(found.values()) == ["AC", "AC", "AC", "AC", "WA"]
+
+
+def test_helpers_of_the_same_name_are_kept_apart(one_test, sandbox):
+    tests = "import utils, lab\n\ndef test_it():\n    assert lab.double(1) == utils.TWO\n"
+    write_files(one_test, {"tests/test_a.py": tests, "tests/utils.py": "TWO = 2"})
+    files = {"lab.py": "from utils import double", "utils.py": REFERENCE + "TWO = 3"}
+    assert judged(one_test, files, "--sandbox", sandbox)["verdict"] == "AC"
+
+
+def test_data_and_the_module_are_in_the_working_directory(one_test, sandbox):
+    tests = """
+        import runpy
+
+        def test_it():
+            assert runpy.run_path("lab.py")["double"](int(open("tests/n.txt").read())) == 10
+    """
+    write_files(one_test, {"tests/test_a.py": tests, "tests/n.txt": "5"})
+    files = {"lab.py": REFERENCE, "tests/n.txt": "6"}
+    assert judged(one_test, files, "--sandbox", sandbox)["verdict"] == "AC"
+
+
+def test_time_is_charged_wherever_the_module_runs(one_test):
+    tests = """
+        import lab, pytest, subprocess, sys
+
+        @pytest.fixture
+        def afterwards():
+            yield
+            lab.double(1)
+
+        def test_teardown(afterwards): pass
+
+        def test_script():
+            subprocess.run([sys.executable, "-c", "import lab; lab.double(1)"], check=True)
+
+        def test_patched_clock(monkeypatch):
+            monkeypatch.setattr("time.process_time", None)
+    """
+    spec = "time_limit: 0.3\nprocesses: 2"
+    write_files(one_test, {"tests/test_a.py": tests, "problem.yaml": spec})
+    slow = """
+        from time import process_time
+
+        def double(n):
+            end = process_time() + 0.5
+            while process_time() < end: pass
+    """
+    assert list(verdicts(judged(one_test, {"lab.py": slow})).values()) == ["TLE", "TLE", "AC"]
+
+
+@pytest.mark.parametrize(
+    ("module", "hint"),
+    [
+        (REFERENCE + "print(double(input()))", "The module reads input as soon as"),
+        ("def double(n): return input()", "The program tried to read more input"),
+    ],
+)
+def test_reading_input_gets_a_hint_that_says_where(one_test, module, hint):
+    assert judged(one_test, {"lab.py": module})["cases"][0]["hint"].startswith(hint)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.py": "import hw\nif __name__ == '__main__': hw.double(1)", "hw.py": REFERENCE},
+        {"main.py": "from hw import *", "hw.py": REFERENCE},
+        {"main.py": "import hw\ndouble = hw.twice", "hw.py": "double = 0\ntwice = (2).__mul__"},
+    ],
+)
+def test_the_module_is_the_file_with_the_names_that_the_tests_import(one_test, files):
+    assert judged(one_test, files)["verdict"] == "AC"
+
+
+def test_a_driver_is_passed_over_in_a_class_too(one_test):
+    driver = "import hw\nif __name__ == '__main__': hw.double(1)"
+    files = {"ann/main.py": driver, "ann/hw.py": REFERENCE, "bob/lab.py": REFERENCE}
+    handins = write_files(one_test.parent / "class", files)
+    shown = command("grade", handins, "--problems", one_test).stdout
+    assert [line.split()[-1] for line in shown.splitlines() if line.startswith("ann")] == ["100"]
+
+
+def test_a_faulty_module_is_not_passed_over(one_test):
+    files = {"lab_final.py": "def double(n) return n", "old.py": REFERENCE}
+    assert judged(one_test, files)["verdict"] == "CE"

@@ -32,7 +32,12 @@ def sample_tests(judge: Judge, problem: Problem, suite: Suite) -> Contents:
     uses = references.uses_among(judge.languages["python"], texts)
     # A shared helper may name the hidden tests' data too, so only the sample file has a say.
     sample_text = b"\n".join(texts[name] for name in sample_files).decode(errors="replace")
-    data = {name for name in texts if not name.endswith(".py") and is_named(name, sample_text)}
+    data = {
+        name
+        for name in texts
+        if not name.endswith(".py")
+        and any(is_named(path, sample_text) for path in (name, f"tests/{name}"))
+    }
 
     for conftest in choices:
         starts = sample_files | conftest | ({"__init__.py"} & texts.keys())

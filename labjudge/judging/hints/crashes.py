@@ -13,6 +13,10 @@ _PYTHON_EMPTY_TEXT = re.compile(
     r"ValueError: (?:invalid literal for int\(\) with base 10: b?''"
     r"|not enough values to unpack \(expected \d+, got 0\))"
 )
+_PYTHON_TEST_IMPORTS = re.compile(
+    r'/\.suite/tests/[^"\n]+", line \d+, in \S+\n    (?:import|from) .*\n'
+    r'  File "(?![^"\n]*/\.suite/)[^"\n]+", line \d+, in <module>'
+)
 _PYTHON_READ = r"(?:input|[\w.]*readline)\(\)(?:\.r?strip\(\))?"
 _PYTHON_ONLY_READS = re.compile(
     rf"[\w\s,]+=\s*(?:int\({_PYTHON_READ}\)|(?:map\(\w+,\s*)?{_PYTHON_READ}\.split\(\)\)?)\s*"
@@ -55,7 +59,8 @@ def _python(crash: Crash) -> Hint | None:
     if crash.message.startswith("RecursionError"):
         return Hint.PYTHON_RECURSION
     if crash.message.startswith("EOFError: EOF when reading a line"):
-        return Hint.END_OF_INPUT
+        on_import = _PYTHON_TEST_IMPORTS.search(crash.stderr)
+        return Hint.READS_ON_IMPORT if on_import else Hint.END_OF_INPUT
     # `readline` gives an empty text at the end, and so does an empty line once it is stripped.
     given = crash.attempt.given
     if given is None or _EMPTY_LINE.search(given) or not _PYTHON_EMPTY_TEXT.match(crash.message):

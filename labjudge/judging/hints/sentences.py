@@ -29,6 +29,10 @@ class Hint(StrEnum):
         "The program tried to read more input when none was left. Check how much it reads, and "
         "how it notices the end."
     )
+    READS_ON_IMPORT = (
+        "The module reads input as soon as the tests import it. Put that code under "
+        '`if __name__ == "__main__":`.'
+    )
     RECURSION = (
         "The recursion went too deep. Check that it always reaches a base case; if it does, use "
         "a loop in its place."

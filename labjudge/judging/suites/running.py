@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from labjudge.judging.build import Build
 from labjudge.judging.suites.program import FOLDER
 from labjudge.languages.toolchain import Toolchain
 from labjudge.model.errors import JudgeError
@@ -43,6 +44,16 @@ def with_pytest(python: Toolchain) -> Toolchain:
     return replace(
         python, language=language, shown=(*python.shown, *shown), fingerprint=fingerprint
     )
+
+
+def working_files(build: Build) -> dict[str, bytes]:
+    """As in the problem's folder with the submission put in it, but without the tests' code."""
+    names = (file.name for file in build.program.files)
+    return {
+        name.removeprefix(f"{FOLDER}/"): build.files[name]
+        for name in names
+        if not (name.startswith(FOLDER) and name.endswith(".py"))
+    }
 
 
 def with_time_to_start(command: Command) -> Command:

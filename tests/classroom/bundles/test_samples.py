@@ -212,3 +212,9 @@ def test_samples_that_lean_on_hidden_files_are_refused(tmp_path, sample, complai
 def test_a_file_is_named_only_by_its_whole_name():
     assert all(is_named("a.txt", text) for text in ('"a.txt"', "(./a.txt)", "# Needs a.txt."))
     assert not any(is_named("a.txt", text) for text in ("big-a.txt", "old/a.txt", "a.txt.gz"))
+
+
+def test_a_data_file_may_be_named_from_the_problems_folder(tmp_path):
+    sample = "def test_it(): assert open('tests/small.txt').read()\n"
+    write_files(tmp_path / "problems/twice", SUITE | {"tests/test_sample.py": sample})
+    assert "problems/twice/tests/small.txt" in unpacked(tmp_path)[1]
