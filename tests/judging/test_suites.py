@@ -149,6 +149,7 @@ def test_groups_unittest_and_time_limit_markers(tmp_path):
         ({"tests/test_a.py": "import missing_package"}, "No module named 'missing_package'"),
         ({"tests/test_a.py": "def test_one(:"}, "SyntaxError"),
         ({"tests/test_a.py": "x = 1"}, "there is no test in the group a"),
+        ({"tests/tests.py": SAMPLE}, "is not run; call it test_NAME.py"),
         ({"cases/1.in": ""}, "stands beside cases/"),
     ],
 )

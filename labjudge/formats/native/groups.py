@@ -29,6 +29,7 @@ def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator
         location[1] for location in document.lines if location[0] == "groups" and location[1:]
     }
     scored = dict.fromkeys(_scored(folders))
+    is_suite = any(case.test for cases in folders.values() for case in cases[:1])
     unknown: list[tuple[Location, str, str]] = []
     for name in scored:
         if name not in spec.groups and name not in written:
@@ -36,7 +37,8 @@ def group_mistakes(spec: Spec, document: Document, folders: Folders) -> Iterator
             yield document.mistake(("groups",), text)
     for name, group in spec.groups.items():
         if name not in folders:
-            text = f"the group {name} has no cases in cases/{name}/ or tests/test_{name}.py"
+            place = f"tests/test_{name}.py" if is_suite else f"cases/{name}/"
+            text = f"the group {name} has no cases in {place}"
             unknown.append((("groups", name), name, text))
         elif group.points and name not in scored:
             text = "samples carry no points beside hidden cases"

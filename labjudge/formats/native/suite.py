@@ -41,6 +41,12 @@ def read_suite(
         for file in files
         if "/" in file.name and _TEST_FILE.fullmatch(PurePosixPath(file.name).name)
     ]
+    mistakes += [
+        Mistake(parts["tests"] / file.name, "is not run; call it test_NAME.py")
+        for file in files
+        if re.fullmatch(r"(?i)tests?([-_\d].*)?\.py", file.name)
+        and not _TEST_FILE.fullmatch(file.name)
+    ]
     module = PurePosixPath(spec.entry).stem if spec.entry else re.sub(r"\W", "_", problem_id)
     if not module.isidentifier():
         text = f"the tests cannot import a module called {module}; set `entry` in problem.yaml"
