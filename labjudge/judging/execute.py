@@ -135,7 +135,7 @@ def _rerun(runner: Runner, task: Task, run: Run, confirmed_slow: set[str]) -> Ru
             break
     if is_slow:
         confirmed_slow.add(runner.build.key)
-    in_doubt = (is_crowded and not is_slow) or _was_disturbed(run.report, task)
+    in_doubt = is_crowded or _was_disturbed(run.report, task)
     return replace(run, is_settled=not in_doubt)
 
 

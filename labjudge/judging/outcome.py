@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
 from labjudge.cache.files import blob_of
@@ -59,6 +60,8 @@ def conclude(
         from labjudge.judging.explain import failure_of
 
         failure = failure_of(report, difference, task.limits, build)
+        if failure.verdict is Verdict.TLE and isinstance(run, Run) and not run.is_settled:
+            failure = replace(failure, message=f"{failure.message} (the machine was busy)")
         hint, output_key = _diagnose(build, task, failure, report.stderr, output, shared)
         return Outcome(
             task.case,

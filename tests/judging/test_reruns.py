@@ -54,7 +54,7 @@ def decide(reports, confirmed):
         ([BORDERLINE, BORDERLINE], True),
         ([BORDERLINE, BORDERLINE_CROWDED, FAR_OVER_CROWDED, FINE], True),
         ([BORDERLINE_CROWDED] * 7, False),
-        ([FAR_OVER_CROWDED] * 4, True),
+        ([FAR_OVER_CROWDED] * 4, False),
         ([FAR_OVER_CROWDED, FINE], True),
         ([STARVED, FINE], True),
         ([KILLED, FINE], True),
@@ -128,3 +128,13 @@ def test_busy_strangers_cause_no_tle_and_no_ce(tmp_path, sandbox):
         gate = Gate()
         with gate.enter(alone=True):
             assert gate.has_strangers()
+
+
+def test_a_tle_in_a_crowd_says_so_and_is_not_cached(tmp_path, monkeypatch, empty_cache):
+    monkeypatch.setattr(Gate, "has_strangers", lambda _: True)
+    problem = make_problem(tmp_path / "p", {"1": ("", "")}, "time_limit: 0.05")
+    source = "import time\nwhile time.process_time() < 5: pass"
+    for _ in range(2):
+        outcome = judge_one(problem, {"a.py": source}, reuse_runs=True).cases[0].outcome
+        assert (outcome.verdict, outcome.cached) == ("TLE", False)
+        assert outcome.message.endswith("(the machine was busy)")
