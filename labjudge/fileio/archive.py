@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import MAX_DEPTH, VENV_MARK, VENV_PARTS, Budget, is_litter
-from labjudge.fileio.text import CHUNK_BYTES
+from labjudge.fileio.text import chunks
 from labjudge.model.errors import InputError
 from labjudge.model.limits import MIB, size_in_words
 from labjudge.model.submission import File
@@ -90,8 +90,7 @@ def unpacked(archive: zipfile.ZipFile, info: zipfile.ZipInfo, subject: Path) -> 
         raise InputError.at(subject, "cannot be unpacked: it needs a password")
     try:
         with archive.open(info) as member:
-            while chunk := member.read(CHUNK_BYTES):
-                yield chunk
+            yield from chunks(member)
     except _ZIP_ERRORS as error:
         cause = str(error) or "it ends too soon"
         raise InputError.at(subject, f"cannot be unpacked: {cause}") from error

@@ -39,17 +39,7 @@ class Runner:
         self.build, self._workspace = build, workspace
         self._commands: dict[tuple[Limits, str], Command] = {}
         self._chore: Chore | None = None
-        program, language = build.program, build.toolchain.language
-        # They are copied to the working directory, so that a program can open or rewrite them.
-        self._data_files = {
-            file.name: build.files[file.name]
-            for file in program.files
-            if not language.is_code(file.name) and file.name != program.entry
-        }
-        if program.is_tested:
-            from labjudge.judging.suites.running import working_files
-
-            self._data_files = working_files(build)
+        self._data_files = _data_files(build)
 
     def put_off(self, chore: Chore) -> None:
         """Until the next program is under way, or until `catch_up` if that comes first."""
@@ -96,20 +86,30 @@ class Runner:
         return Run(*without_start(report, output, limit_seconds, stop_seconds))
 
 
+def _data_files(build: Build) -> dict[str, bytes]:
+    """They are copied to the working directory, so that a program can open or rewrite them."""
+    program, language = build.program, build.toolchain.language
+    if program.is_tested:
+        from labjudge.judging.suites.running import working_files
+
+        return working_files(build)
+    return {
+        file.name: build.files[file.name]
+        for file in program.files
+        if not language.is_code(file.name) and file.name != program.entry
+    }
+
+
 def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
     """A failure that load could explain is run again alone, and the last run counts."""
     build = runner.build
     run = runner.once(task, alone=False)
-    if _is_borderline(run.report, task) or _was_disturbed(run.report, task):
+    is_doubtful = _is_borderline(run.report, task) or _was_disturbed(run.report, task)
+    # Far over the limit: when one such run has been confirmed, the next is believed.
+    if is_doubtful or (_was_crowded(run) and build.key not in confirmed_slow):
         run = _rerun(runner, task, run, confirmed_slow)
     elif _was_crowded(run):
-        # Far over the limit: when one such run has been confirmed, the next is believed.
-        is_believed = build.key in confirmed_slow
-        run = (
-            replace(run, is_settled=False)
-            if is_believed
-            else _rerun(runner, task, run, confirmed_slow)
-        )
+        run = replace(run, is_settled=False)
 
     if run.report.ending is Ending.STARVED:
         run.output.close()

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from labjudge.fileio.folders import entries
+from labjudge.fileio.folders import entries, unreadable
 from labjudge.model.errors import InputError
 from labjudge.model.problem import Case, Problem
 from labjudge.model.submission import File
@@ -52,7 +52,7 @@ def write_zip(target: Path, contents: Contents, executables: Iterable[str] = ())
     except OSError as error:
         source = Path(error.filename or target)
         if source in contents.values():
-            raise InputError.at(source, f"cannot be read: {error.strerror}") from error
+            raise unreadable(source, error) from error
         raise InputError.at(target, f"cannot be written: {error.strerror}") from error
 
 

@@ -21,14 +21,14 @@ from labjudge.model.problem import BuildRules, CompareMode, Problem
 from labjudge.model.submission import File
 
 # Notepad adds .txt, and hides it.
-_SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
+SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
 _LIKE_A_SPEC = re.compile(r".*\.ya?ml(\.txt)?|problem\.(json|toml)")
 _UNSUPPORTED_STEMS = ("checker", "interactor")
 
 
 def is_problem(directory: Path) -> bool:
     return directory.is_dir() and any(
-        entry.name.lower() in _SPEC_NAMES
+        entry.name.lower() in SPEC_NAMES
         or (entry.name.lower() == "cases" and entry.is_dir())
         or (entry.name.lower() == "reference.py" and holds_tests(directory / "tests"))
         for entry in entries(directory)
@@ -71,7 +71,7 @@ def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
     parts: dict[str, Path] = {}
     for path in sorted(Path(entry.path) for entry in entries(directory)):
         name = path.name.lower()
-        is_read = name in (*_SPEC_NAMES, "cases", "include", "tests")
+        is_read = name in (*SPEC_NAMES, "cases", "include", "tests")
         if is_read and (mistake := link_mistake(path, directory)):
             mistakes.append(mistake)
         elif is_read and name in parts:
@@ -85,7 +85,7 @@ def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
 
 
 def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mistake]) -> Document:
-    paths = [parts[name] for name in _SPEC_NAMES if name in parts]
+    paths = [parts[name] for name in SPEC_NAMES if name in parts]
     mistakes += [Mistake(path, f"stands beside {paths[0].name}; keep one") for path in paths[1:]]
     try:
         if paths:
@@ -98,7 +98,7 @@ def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mi
         ]
     except InputError as error:
         mistakes += error.mistakes
-    return Document(directory / _SPEC_NAMES[0])
+    return Document(directory / SPEC_NAMES[0])
 
 
 def _find_cases(

@@ -9,6 +9,7 @@ import labjudge
 from labjudge.classroom.bundles.contents import PROBLEMS, Contents, by_name, case_files, under
 from labjudge.classroom.bundles.gradescope.settings import SETTINGS, settings_file
 from labjudge.fileio.folders import entries, is_litter
+from labjudge.formats.native.reader import SPEC_NAMES
 from labjudge.formats.native.suite import LISTING
 from labjudge.languages.registry import user_languages_path
 from labjudge.model.problem import Problem
@@ -17,7 +18,6 @@ SCRIPTS = ("setup.sh", "setup_python.sh", "run_autograder")
 LANGUAGES = "languages.yaml"
 
 _PACKAGE = Path(labjudge.__file__).parent
-_SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
 _FOR_THE_SUPERVISOR = ("gcc", "libc6-dev")
 _UBUNTU_PACKAGES = {
     "cpp": "g++",
@@ -41,7 +41,7 @@ def autograder_bundle(problems: Sequence[Problem], allows_unconfined: bool) -> C
 
 def _needed_to_judge(problem: Problem) -> Contents:
     directory, suite = problem.directory, problem.build_rules.suite
-    names = (*_SPEC_NAMES, "reference.py") if suite else _SPEC_NAMES
+    names = (*SPEC_NAMES, "reference.py") if suite else SPEC_NAMES
     contents: Contents = {
         entry.name: directory / entry.name
         for entry in entries(directory)
