@@ -13,7 +13,7 @@ from labjudge.cache.files import FileStore
 from labjudge.fileio.atomic import replace_all
 from labjudge.fileio.folders import is_unreadable, unreadable
 from labjudge.fileio.text import chunks, clean_chunks, first_line_not_text
-from labjudge.formats.native.solvers import find_cross_checks
+from labjudge.formats.problems import load_kit
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.compare import compare
 from labjudge.judging.compare.streams import first_difference
@@ -77,7 +77,8 @@ def regenerate(
         if errors := tuple(_unusable(reference, staged, judge.files)):
             return Regenerated(problem, errors=errors)
 
-        solvers = find_cross_checks(problem, judge.languages)
+        kit = load_kit(problem, judge.languages)
+        solvers = [*(s.path for s in kit.solutions if s.expectation.is_right), *kit.cross_checks]
         findings, answered = _cross_check(judge, _flat(problem, staged), solvers, progress)
         errors = tuple(finding for finding in findings if finding.verdict in _BLOCKING)
         warnings = tuple(finding for finding in findings if finding.verdict not in _BLOCKING)

@@ -11,8 +11,13 @@ from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
 from labjudge.cli.terminal import progress_bar, warn
-from labjudge.formats.native.solvers import find_cross_checks, find_reference
-from labjudge.formats.problems import DEFAULT_FOLDER, find_problems, load_problems, private_folders
+from labjudge.formats.problems import (
+    DEFAULT_FOLDER,
+    find_problems,
+    load_kit,
+    load_problems,
+    private_folders,
+)
 from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.problem import Problem
@@ -31,7 +36,9 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     reports = []
     with options.open_judge(languages, private_folders(problems)) as judge:
         for problem, reference in work:
-            total_cases = problem.case_count * (1 + len(find_cross_checks(problem, languages)))
+            kit = load_kit(problem, languages)
+            solvers = sum(s.expectation.is_right for s in kit.solutions) + len(kit.cross_checks)
+            total_cases = problem.case_count * (1 + solvers)
             with progress_bar(printable(problem.id), total_cases) as progress:
                 report = regenerate(judge, problem, reference, not check, progress)
             reports.append(report)
@@ -54,7 +61,7 @@ def _with_references(
             lacking.append(
                 Mistake(problem.directory, "has pytest tests, and so no answers to make")
             )
-        elif reference := find_reference(problem, languages):
+        elif reference := load_kit(problem, languages).reference:
             work.append((problem, reference))
         else:
             text = "has no reference to make answers with; add reference.py, or one in any language"

@@ -6,10 +6,11 @@ from pathlib import Path
 from labjudge.fileio.folders import entries, unreadable
 from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import natural_key
+from labjudge.formats.native.kit import cross_check_folder, read_kit
 from labjudge.formats.native.reader import is_problem, read_problem
-from labjudge.formats.native.solvers import cross_check_folder
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import Kit
 from labjudge.model.problem import Problem
 
 DEFAULT_FOLDER = Path("problems")
@@ -58,6 +59,10 @@ def load_problems(
     if mistakes:
         raise InputError(mistakes)
     return problems
+
+
+def load_kit(problem: Problem, languages: Languages) -> Kit:
+    return read_kit(problem, languages)
 
 
 def private_folders(problems: Sequence[Problem]) -> list[Path]:

@@ -113,7 +113,7 @@ class _Round:
     def __init__(self, judge: Judge, progress: Progress) -> None:
         self._judge = judge
         self._progress = progress
-        self._tasks = TaskMaker(judge.files)
+        self._tasks = TaskMaker(judge.files, judge.languages)
         self._events = _Inbox()
         self._sent: dict[str, _Sent] = {}
         self._workers = max(len(judge.executor.status().workers), 1)
@@ -243,10 +243,11 @@ class _Round:
         )
 
     def _send_batch(self, attempt: _Attempt, batch: score.Batch) -> None:
-        tasks = []
+        entry, tasks = attempt.entry, []
+        time_factor = entry.problem.build_rules.time_factors.get(attempt.program.language, 1)
         for case in batch.cases:
             try:
-                tasks.append(self._tasks.task(case, attempt.entry.wants_output))
+                tasks.append(self._tasks.task(case, entry.wants_output, time_factor))
             except (JudgeError, OSError) as error:
                 self._fail_case(attempt, case.name, printable_lines(str(error)))
         if tasks:

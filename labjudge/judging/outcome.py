@@ -49,6 +49,7 @@ def conclude(
         if run.is_settled:
             run_cache.remember(shared.cache, build, task, report, output, blob)
 
+    exit_code = report.exit_code if task.check is None and report.ending == "exit" else None
     difference = ""
     if report.succeeded and task.check and build.program.is_tested:
         from labjudge.judging.suites.running import complaint_in
@@ -74,6 +75,7 @@ def conclude(
             stderr_preview=printable_lines(shortened(report.stderr, PREVIEW_BYTES)),
             hint=hint,
             output_key=output_key,
+            exit_code=exit_code,
         )
     if task.check is None:
         shared.files.add_stream(output, blob)
@@ -84,6 +86,7 @@ def conclude(
         usage=report.usage,
         cached=cached,
         output=None if task.check else blob,
+        exit_code=exit_code,
     )
 
 

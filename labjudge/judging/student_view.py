@@ -30,5 +30,6 @@ def _case_view(case: CaseResult, reveals_hidden: bool) -> CaseResult:
         stderr_preview="",
         output=None,
         output_key="",
+        dialogue="",
     )
     return replace(case, outcome=safe)

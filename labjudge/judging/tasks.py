@@ -1,36 +1,81 @@
 """Turns cases into tasks, reading and hashing each file once."""
 
+from dataclasses import replace
+from pathlib import PurePosixPath
+
 from labjudge.cache.files import FileStore
-from labjudge.model.job import Check, Task
-from labjudge.model.problem import Case
-from labjudge.model.stored import StoredFile
-from labjudge.model.submission import File
+from labjudge.judging.prepare import prepare
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import JudgeError, SubmissionError
+from labjudge.model.job import Check, Program, Task
+from labjudge.model.problem import BuildRules, Case
+from labjudge.model.procedure import Procedure, Referee
+from labjudge.model.stored import Blob, StoredFile
+from labjudge.model.submission import File, Submission
 
 
 class TaskMaker:
-    def __init__(self, store: FileStore) -> None:
-        self._store = store
-        # By identity, as a case is slow to hash. Holding it keeps its identity from being reused.
-        self._made: dict[tuple[int, bool], tuple[Case, Task]] = {}
+    def __init__(self, store: FileStore, languages: Languages) -> None:
+        self._store, self._languages = store, languages
+        # By identity, as these are slow to hash. Holding one keeps its identity from being reused.
+        self._made: dict[tuple[int, bool, float], tuple[Case, Task]] = {}
+        self._procedures: dict[int, tuple[Procedure[Submission], Procedure[Program]]] = {}
 
-    def task(self, case: Case, wants_output: bool) -> Task:
-        key = id(case), wants_output
+    def task(self, case: Case, wants_output: bool, time_factor: float) -> Task:
+        key = id(case), wants_output, time_factor
         if key not in self._made:
-            self._made[key] = case, self._make(case, wants_output)
+            if time_factor == 1:
+                task = self._make(case, wants_output)
+            else:
+                limits = replace(case.limits, cpu_seconds=case.limits.cpu_seconds * time_factor)
+                task = replace(self.task(case, wants_output, 1), limits=limits)
+            self._made[key] = case, task
         return self._made[key][1]
 
     def _make(self, case: Case, wants_output: bool) -> Task:
         if case.test:
             return self._make_test(case, wants_output)
-        add = self._store.add_path
-        check = None if wants_output else Check(add(case.answer, case.is_text), case.comparison)
-        files = tuple(map(self._stored, case.files))
-        return Task(case.name, add(case.input, case.is_text), case.limits, check, case.args, files)
+        return Task(
+            case.name,
+            case.held_input or self._store.add_path(case.input, case.is_text),
+            case.limits,
+            None if wants_output else Check(self._answer(case), case.comparison, case.points),
+            case.args,
+            tuple(map(self._stored, case.files)),
+            self._procedure(case.procedure),
+            keeps_dialogue=case.is_sample and case.procedure.interactor is not None,
+        )
 
     def _make_test(self, case: Case, wants_output: bool) -> Task:
         nothing = self._store.add_bytes(b"")
         check = None if wants_output else Check(nothing, case.comparison)
         return Task(case.name, nothing, case.limits, check, (case.test,))
+
+    def _answer(self, case: Case) -> Blob:
+        if case.held_answer:
+            return case.held_answer
+        # The file goes with the case's own input, not with one that stands in for it.
+        if not case.procedure.yields_answer and (case.held_input or not case.answer.exists()):
+            return self._store.add_bytes(b"")
+        return self._store.add_path(case.answer, case.is_text)
+
+    def _procedure(self, given: Procedure[Submission]) -> Procedure[Program]:
+        if id(given) not in self._procedures:
+            checkers = tuple(map(self._referee, given.checkers))
+            interactor = self._referee(given.interactor) if given.interactor else None
+            made = Procedure(
+                checkers, interactor, given.passes, given.input_file, given.output_file
+            )
+            self._procedures[id(given)] = given, made
+        return self._procedures[id(given)][1]
+
+    def _referee(self, given: Referee[Submission]) -> Referee[Program]:
+        stem = PurePosixPath(given.name).stem
+        try:
+            program = prepare(given.program, stem, BuildRules(), self._languages, self._store)
+        except SubmissionError as error:
+            raise JudgeError(f"{given.name} cannot be built: {error}") from error
+        return Referee(given.name, program, given.protocol, given.args, given.limits)
 
     def _stored(self, file: File) -> StoredFile:
         if isinstance(file.content, bytes):

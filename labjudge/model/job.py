@@ -4,12 +4,14 @@ Jobs and events are plain data that name files by hash, so they mean the same on
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
+from fractions import Fraction
 from typing import Protocol
 
 from labjudge.model.limits import Limits
 from labjudge.model.problem import Comparison, StopRule
+from labjudge.model.procedure import Procedure
 from labjudge.model.result import Outcome
 from labjudge.model.stored import Blob, StoredFile
 from labjudge.model.verdict import Verdict
@@ -35,6 +37,8 @@ class Program:
 class Check:
     answer: Blob
     comparison: Comparison
+    max_points: Fraction = Fraction(0)
+    """What a referee's score is out of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,10 @@ class Task:
     """None asks for the output itself in place of a judgement of it."""
     args: tuple[str, ...] = ()
     files: tuple[StoredFile, ...] = ()
+    procedure: Procedure[Program] = field(default_factory=Procedure)
+    keeps_dialogue: bool = False
+    notes: tuple[StoredFile, ...] = ()
+    """After the first pass: the files that the referee has left for itself."""
 
 
 class Priority(IntEnum):

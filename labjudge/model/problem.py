@@ -7,6 +7,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from labjudge.model.limits import Limits
+from labjudge.model.procedure import Procedure
+from labjudge.model.stored import Blob
 from labjudge.model.submission import File, Submission
 
 
@@ -24,12 +26,20 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True)
+class Recipe:
+    """The call that prints an input."""
+
+    generator: str
+    args: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Case:
     name: str
     """Unique in its problem, such as `secret/10`."""
     input: Path
     answer: Path
-    """Where the answer belongs. Only `regen` loads problems in which it may be missing."""
+    """Where the answer belongs. Only the setter's commands load problems that lack one."""
     points: Fraction = Fraction(0)
     is_sample: bool = False
     limits: Limits = field(default_factory=Limits)
@@ -40,6 +50,13 @@ class Case:
     """Input and answer are read without a byte order mark and with LF line ends."""
     test: str = ""
     """In a problem with a suite, the pytest id. `input` and `answer` are then the test's file."""
+    procedure: Procedure[Submission] = field(default_factory=Procedure)
+    recipe: Recipe | None = None
+    """With one, the setter's commands also load a case whose input has yet to be made."""
+    validator_args: tuple[str, ...] = ()
+    held_input: Blob | None = None
+    held_answer: Blob | None = None
+    """These stand in for the files, with data that this command has made and holds in its store."""
 
 
 class ScoreRule(StrEnum):
@@ -106,6 +123,8 @@ class BuildRules:
     entry: str | None = None
     include: tuple[File, ...] = ()
     suite: Suite | None = None
+    time_factors: Mapping[str, float] = field(default_factory=dict)
+    """By language: what its time limits are multiplied by."""
 
 
 @dataclass(frozen=True, slots=True)

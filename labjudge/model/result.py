@@ -23,7 +23,7 @@ class Outcome:
     usage: Usage = field(default_factory=Usage)
     cached: bool = False
     credit: Fraction = Fraction(1)
-    """The share of the case's points that an AC earns."""
+    """The share of the case's points that an AC earns. Only a referee gives less than all."""
     output_preview: str = ""
     stderr_preview: str = ""
     output: Blob | None = None
@@ -32,6 +32,10 @@ class Outcome:
     """The likely slip behind a failure. It quotes nothing, so it is safe on a hidden case."""
     output_key: str = ""
     """After a WA: the same for outputs that the comparison cannot tell apart."""
+    exit_code: int | None = None
+    """Set where the task asked for the output itself and the program ended within its limits."""
+    dialogue: str = ""
+    """On an interactive sample, its start: the program's lines after `> `, replies after `< `."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,15 +11,16 @@ from labjudge.fileio.folders import entries, unreadable
 from labjudge.fileio.text import first_line_not_text
 from labjudge.fileio.values import split_words
 from labjudge.formats.native.extras import extra_files, link_mistake
+from labjudge.formats.native.recipes import MAX_CASES
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.limits import GIB, KIB, size_in_words
+from labjudge.model.problem import Recipe
 from labjudge.model.submission import File
 
 SAMPLE_GROUP = "sample"
 LOOSE_GROUP = "secret"
 """Where the cases that lie directly in cases/ belong."""
 
-MAX_CASES = 20_000
 MAX_CASE_BYTES = 4 * GIB
 MAX_ARGS_BYTES = 32 * KIB
 MAX_ENTRIES = 5 * MAX_CASES
@@ -44,28 +45,47 @@ class CaseFiles:
     args: tuple[str, ...]
     files: tuple[File, ...]
     test: str = ""
+    recipe: Recipe | None = None
 
 
 class CaseFinder:
-    def __init__(self, problem_directory: Path, is_text: bool, needs_answers: bool) -> None:
+    def __init__(
+        self,
+        problem_directory: Path,
+        is_text: bool,
+        needs_answers: bool,
+        has_answers: bool,
+        recipes: Mapping[str, Recipe],
+    ) -> None:
+        """Without `needs_answers`, what `regen` would make may be missing."""
         self._directory = problem_directory
         self._is_text = is_text
         self._needs_answers = needs_answers
+        self._has_answers = has_answers
+        self._recipes = recipes
         self._entry_count = self._case_count = 0
         self.mistakes: list[Mistake] = []
 
     def groups(self, folder: Path) -> dict[str, list[CaseFiles]]:
         """By group name, each in natural order. Raises InputError past a limit."""
-        listings = {"": self._list(folder, folder)}
+        listings = {"": self._list(folder, folder) if folder.exists() else []}
         for entry in listings[""]:
             if _is_group(entry):
                 listings[entry.name] = self._list(Path(entry.path), folder)
+        spellings = {name.lower(): name for name in listings}
+        planned: dict[str, dict[str, Recipe]] = {}
+        for case_name, recipe in self._recipes.items():
+            name, _, stem = case_name.rpartition("/")
+            name = name if name in listings else spellings.setdefault(name.lower(), name)
+            planned.setdefault(name, {})[stem] = recipe
+            listings.setdefault(name, [])
 
         groups: dict[str, list[CaseFiles]] = {}
         for name in sorted(listings, key=natural_key):
             group = SAMPLE_GROUP if name.lower() == SAMPLE_GROUP else name or LOOSE_GROUP
             listing = [entry for entry in listings[name] if name or not _is_group(entry)]
-            if cases := list(self._cases(folder / name, listing, f"{name}/" if name else "")):
+            prefix = f"{name}/" if name else ""
+            if cases := list(self._cases(folder / name, listing, prefix, planned.get(name, {}))):
                 groups.setdefault(group, []).extend(cases)
         return groups
 
@@ -85,9 +105,13 @@ class CaseFinder:
         return found
 
     def _cases(
-        self, folder: Path, listing: list[os.DirEntry[str]], prefix: str
+        self,
+        folder: Path,
+        listing: list[os.DirEntry[str]],
+        prefix: str,
+        planned: Mapping[str, Recipe],
     ) -> Iterator[CaseFiles]:
-        by_stem: dict[str, dict[str, os.DirEntry[str]]] = {}
+        by_stem: dict[str, dict[str, os.DirEntry[str]]] = {stem: {} for stem in planned}
         for entry in sorted(listing, key=lambda entry: entry.name):
             stem, dot, extension = entry.name.rpartition(".")
             role = _ROLES.get(dot + extension.lower())
@@ -98,27 +122,30 @@ class CaseFinder:
 
         for stem in sorted(by_stem, key=natural_key):
             parts = by_stem[stem]
-            if "input" in parts:
-                yield self._case(prefix + stem, folder, parts)
+            if "input" in parts or stem in planned:
+                yield self._case(prefix + stem, folder / f"{stem}.in", parts, planned.get(stem))
             else:
                 for entry in parts.values():
                     self._note(entry, f"belongs to no case: there is no {stem}.in")
 
-    def _case(self, name: str, folder: Path, parts: dict[str, os.DirEntry[str]]) -> CaseFiles:
-        input_path = folder / parts["input"].name
-        self._check_data(parts["input"])
+    def _case(
+        self, name: str, input_path: Path, parts: dict[str, os.DirEntry[str]], recipe: Recipe | None
+    ) -> CaseFiles:
+        answer_path = input_path.with_suffix(".out")
+        remedy = f"make it with `judge regen {self._directory}`"
+        if "input" in parts:
+            input_path = input_path.with_name(parts["input"].name)
+            # What a generator made is about to be made again.
+            if self._needs_answers or recipe is None:
+                self._check_data(parts["input"])
+        elif self._needs_answers:
+            self.mistakes.append(Mistake(input_path, f"has not been generated; {remedy}"))
         if "answer" in parts:
-            answer_path = folder / parts["answer"].name
-            if self._needs_answers:
+            answer_path = input_path.with_name(parts["answer"].name)
+            if self._needs_answers or not self._has_answers:
                 self._check_data(parts["answer"])
-        else:
-            answer_path = input_path.with_suffix(".out")
-            if self._needs_answers:
-                self._note(
-                    parts["input"],
-                    f"has no answer; write {answer_path.name}, "
-                    f"or make it with `judge regen {self._directory}`",
-                )
+        elif self._needs_answers and self._has_answers and "input" in parts:
+            self._note(parts["input"], f"has no answer; write {answer_path.name}, or {remedy}")
         args: tuple[str, ...] = ()
         files: tuple[File, ...] = ()
         try:
@@ -127,7 +154,7 @@ class CaseFinder:
             self.mistakes += error.mistakes
         if "files" in parts:
             files = extra_files(Path(parts["files"].path), self._directory, self.mistakes)
-        return CaseFiles(name, input_path, answer_path, args, files)
+        return CaseFiles(name, input_path, answer_path, args, files, recipe=recipe)
 
     def _check_data(self, entry: os.DirEntry[str]) -> None:
         """An answer saved in another encoding would make every right program wrong."""

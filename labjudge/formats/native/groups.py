@@ -12,6 +12,8 @@ from labjudge.formats.native.spec import DEFAULT_POINTS, GroupSpec, Spec
 from labjudge.model.errors import Mistake
 from labjudge.model.limits import Limits
 from labjudge.model.problem import Case, Comparison, Group, ScoreRule, StopRule
+from labjudge.model.procedure import Procedure
+from labjudge.model.submission import Submission
 from labjudge.model.text import some_of
 
 Folders = Mapping[str, list[CaseFiles]]
@@ -75,11 +77,11 @@ def _points_mistakes(spec: Spec, document: Document, samples_count: bool) -> Ite
         yield document.mistake(("points",), text)
 
 
-def make_tree(spec: Spec, folders: Folders) -> Group:
+def make_tree(spec: Spec, folders: Folders, procedure: Procedure[Submission]) -> Group:
     """Only for a spec and folders in which `group_mistakes` found nothing."""
     points = _points_by_group(spec, folders)
     groups = tuple(
-        _group(name, folders[name], points.get(name, Fraction(0)), spec)
+        _group(name, folders[name], points.get(name, Fraction(0)), spec, procedure)
         for name in _in_order(spec, folders)
     )
     return Group("", groups, max_score=sum(points.values(), Fraction(0)))
@@ -120,7 +122,13 @@ def _in_order(spec: Spec, folders: Folders) -> list[str]:
     return order
 
 
-def _group(name: str, found: list[CaseFiles], points: Fraction, spec: Spec) -> Group:
+def _group(
+    name: str,
+    found: list[CaseFiles],
+    points: Fraction,
+    spec: Spec,
+    procedure: Procedure[Submission],
+) -> Group:
     settings = spec.groups.get(name, _EACH_CASE)
     is_summed = settings.scoring == "sum"
     limits = Limits(
@@ -144,6 +152,9 @@ def _group(name: str, found: list[CaseFiles], points: Fraction, spec: Spec) -> G
             files=case.files,
             is_text=not spec.binary,
             test=case.test,
+            procedure=procedure,
+            recipe=case.recipe,
+            validator_args=settings.validator_args,
         )
         for case in found
     )

@@ -12,18 +12,20 @@ from labjudge.fileio.yaml_file import Document, Location, read_yaml
 from labjudge.formats.native.cases import CaseFinder
 from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.formats.native.groups import Folders, group_mistakes, make_tree
+from labjudge.formats.native.procedure import read_procedure
+from labjudge.formats.native.recipes import recipes_of
 from labjudge.formats.native.spec import Spec
 from labjudge.formats.native.suite import files_by_group, holds_tests, read_suite
 from labjudge.languages.language import Language
 from labjudge.languages.registry import Languages, language_id
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.problem import BuildRules, CompareMode, Problem
+from labjudge.model.procedure import Procedure
 from labjudge.model.submission import File
 
 # Notepad adds .txt, and hides it.
 SPEC_NAMES = ("problem.yaml", "problem.yml", "problem.yaml.txt")
 _LIKE_A_SPEC = re.compile(r".*\.ya?ml(\.txt)?|problem\.(json|toml)")
-_UNSUPPORTED_STEMS = ("checker", "interactor")
 
 
 def is_problem(directory: Path) -> bool:
@@ -43,6 +45,8 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     spec_mistakes += _spec_mistakes(spec, document, languages)
 
     folder_mistakes: list[Mistake] = []
+    procedure = read_procedure(directory, parts.values(), spec, document, languages, spec_mistakes)
+    recipes = recipes_of(spec.generate, document, spec_mistakes)
     problem_id = Path(os.path.normpath(directory.absolute())).name
     suite = None
     folders: Folders
@@ -51,8 +55,14 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
         folders = files_by_group(parts["tests"])
         if "cases" in parts:
             folder_mistakes.append(Mistake(parts["tests"], "stands beside cases/; keep one"))
+        if procedure != Procedure() or recipes:
+            text = "takes no checker, interactor, input_file, output_file or generated cases"
+            folder_mistakes.append(Mistake(directory, f"has pytest tests, and so {text}"))
     else:
-        folders = _find_cases(directory, parts, spec, needs_answers, folder_mistakes)
+        finder = CaseFinder(
+            directory, not spec.binary, needs_answers, procedure.yields_answer, recipes
+        )
+        folders = _find_cases(finder, parts.get("cases", directory / "cases"), folder_mistakes)
     if folders:
         spec_mistakes += group_mistakes(spec, document, folders)
     include: tuple[File, ...] = ()
@@ -63,7 +73,14 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     if mistakes:
         raise InputError(mistakes)
     rules = replace(_build_rules(spec, languages, include), suite=suite)
-    return Problem(problem_id, spec.name or problem_id, directory, make_tree(spec, folders), rules)
+    root = make_tree(spec, folders, procedure)
+    return Problem(problem_id, spec.name or problem_id, directory, root, rules)
+
+
+def read_spec(directory: Path) -> tuple[Spec, Document]:
+    """Of a problem that has been read without a mistake."""
+    document = _read_document(directory, _parts(directory, []), [])
+    return read_settings(Spec, document)[0], document
 
 
 def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
@@ -76,9 +93,6 @@ def _parts(directory: Path, mistakes: list[Mistake]) -> dict[str, Path]:
             mistakes.append(mistake)
         elif is_read and name in parts:
             mistakes.append(Mistake(path, f"stands beside {parts[name].name}; keep one"))
-        elif path.stem.lower() in _UNSUPPORTED_STEMS:
-            # To pass over it would give verdicts that its author did not mean.
-            mistakes.append(Mistake(path, f"this labjudge cannot run a custom {path.stem.lower()}"))
         else:
             parts[name] = path
     return parts
@@ -101,28 +115,22 @@ def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mi
     return Document(directory / SPEC_NAMES[0])
 
 
-def _find_cases(
-    directory: Path,
-    parts: Mapping[str, Path],
-    spec: Spec,
-    needs_answers: bool,
-    mistakes: list[Mistake],
-) -> Folders:
-    finder = CaseFinder(directory, not spec.binary, needs_answers)
+def _find_cases(finder: CaseFinder, folder: Path, mistakes: list[Mistake]) -> Folders:
     try:
-        folders = finder.groups(parts["cases"]) if "cases" in parts else {}
+        folders = finder.groups(folder)
     except InputError as error:
         mistakes += error.mistakes
         return {}
     mistakes += finder.mistakes
     if not folders:
         text = "has no cases; put NAME.in and NAME.out in cases/sample/ or cases/secret/"
-        mistakes.append(Mistake(directory, text))
+        mistakes.append(Mistake(folder.parent, text))
     return folders
 
 
 def _spec_mistakes(spec: Spec, document: Document, languages: Languages) -> Iterator[Mistake]:
     named: dict[Location, str] = {("flags", name): name for name in spec.flags}
+    named |= {("time_factors", name): name for name in spec.time_factors}
     named |= {("languages", index): name for index, name in enumerate(spec.languages or ())}
     for location, name in named.items():
         key = language_id(languages, name)
@@ -161,4 +169,5 @@ def _build_rules(spec: Spec, languages: Languages, include: tuple[File, ...]) ->
         flags=flags,
         entry=str(_entry(spec)) if spec.entry else None,
         include=include,
+        time_factors={key(name): factor for name, factor in spec.time_factors.items()},
     )

@@ -1,18 +1,23 @@
 """The keys of problem.yaml. `python -m labjudge.formats.native.spec` prints its JSON Schema."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 from labjudge.fileio import values
 from labjudge.fileio.settings import pairs_of, record_of, setting
+from labjudge.formats.native.recipes import CALL, Call
 from labjudge.model.limits import GIB, MIB, size_in_words
 from labjudge.model.problem import CompareMode
+from labjudge.model.procedure import JURY_LIMITS, Protocol
 
 FORMAT = 1
 DEFAULT_POINTS = 100
 MAX_PROCESSES = 256
+MAX_PASSES = 100
+MAX_TIME_FACTOR = 100
 
 _MIN_MEMORY_BYTES = 4 * MIB
 _MAX_OUTPUT_BYTES = 4 * GIB
@@ -38,11 +43,24 @@ def _tells_numbers_apart(tolerance: Fraction) -> Fraction:
     return tolerance
 
 
+def _bare_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise ValueError("must be a file's name without a folder, such as input.txt")
+    return name
+
+
+def _sensible_factor(factor: Fraction) -> float:
+    if not Fraction(1, MAX_TIME_FACTOR) <= factor <= MAX_TIME_FACTOR:
+        raise ValueError(f"must be from {1 / MAX_TIME_FACTOR} to {MAX_TIME_FACTOR}")
+    return float(factor)
+
+
 _TOLERANCE = values.NUMBER.then(
     _tells_numbers_apart, values.quantity_schema(minimum=0, exclusiveMaximum=1)
 )
 _MEMORY = values.SIZE.then(_room_to_start)
 _OUTPUT = values.SIZE.then(_fits_in_memory)
+_FILE_NAME = values.TEXT.then(_bare_name)
 
 
 @dataclass(frozen=True)
@@ -64,6 +82,9 @@ class GroupSpec:
     )
     time_limit: float | None = setting(values.SECONDS, None, "In place of the problem's.")
     memory_limit: int | None = setting(_MEMORY, None, "In place of the problem's.")
+    validator_args: tuple[str, ...] = setting(
+        values.WORDS, (), "Given to the validator with this group's inputs."
+    )
 
 
 @dataclass(frozen=True)
@@ -96,6 +117,39 @@ class Spec:
     )
     entry: str | None = setting(
         values.TEXT, None, "The file to start from, where there are several."
+    )
+    time_factors: Mapping[str, float] = setting(
+        pairs_of(values.NUMBER.then(_sensible_factor)),
+        {},
+        "By language, what its time limit is multiplied by.",
+    )
+    input_file: str = setting(_FILE_NAME, "", "The file to read, in place of standard input.")
+    output_file: str = setting(_FILE_NAME, "", "The file to write, in place of standard output.")
+    protocol: Protocol = setting(
+        values.one_of(*map(str, Protocol)).then(Protocol),
+        Protocol.KATTIS,
+        "How the checker and the interactor are called. The default is kattis.",
+    )
+    checker_args: tuple[str, ...] = setting(
+        values.WORDS, (), "Given to the checker or the interactor, after the protocol's own."
+    )
+    passes: int = setting(
+        values.whole_number(1, MAX_PASSES),
+        1,
+        "The most runs for one case that the checker or the interactor may ask for.",
+    )
+    jury_time_limit: float = setting(
+        values.SECONDS,
+        JURY_LIMITS.cpu_seconds,
+        "For one run of a checker, interactor, validator or generator. The default is 10s.",
+    )
+    jury_memory_limit: int = setting(
+        _MEMORY, JURY_LIMITS.memory_bytes, "For the same programs. The default is 2GiB."
+    )
+    generate: Mapping[str, Call] = setting(
+        pairs_of(CALL),
+        {},
+        "By case, a generator and its arguments. A range such as 1..5 makes a case for each.",
     )
     groups: Mapping[str, GroupSpec] = setting(
         pairs_of(record_of(GroupSpec)),

@@ -1,0 +1,75 @@
+"""Reads a problem's checker and interactor, and the keys that go with them."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from labjudge.fileio.yaml_file import Document
+from labjudge.formats.native.programs import jury_limits, program_called, read_program
+from labjudge.formats.native.spec import Spec
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.problem import CompareMode
+from labjudge.model.procedure import Procedure, Protocol, Referee
+from labjudge.model.submission import Submission
+
+
+def read_procedure(
+    directory: Path,
+    paths: Collection[Path],
+    spec: Spec,
+    document: Document,
+    languages: Languages,
+    mistakes: list[Mistake],
+) -> Procedure[Submission]:
+    def referee(role: str) -> Referee[Submission] | None:
+        try:
+            if (path := program_called(role, paths, languages)) is None:
+                return None
+            name, source = path.name, read_program(path, directory, languages)
+        except InputError as error:
+            mistakes.extend(error.mistakes)
+            # So that its keys are not reported as well.
+            name, source = role, Submission(())
+        return Referee(name, source, spec.protocol, spec.checker_args, jury_limits(spec))
+
+    checker, interactor = referee("checker"), referee("interactor")
+    procedure = Procedure(
+        (checker,) if checker else (), interactor, spec.passes, spec.input_file, spec.output_file
+    )
+    mistakes += [document.mistake((key,), text) for key, text in _clashes(procedure, spec)]
+    if checker and interactor and spec.protocol is Protocol.KATTIS:
+        text = (
+            f"stands beside {interactor.name}, which gives the verdict itself; "
+            "keep one, or set `protocol: testlib`"
+        )
+        mistakes.append(Mistake(directory / checker.name, text))
+    return procedure
+
+
+def _clashes(procedure: Procedure[Submission], spec: Spec) -> Iterator[tuple[str, str]]:
+    """Keys that would have no effect, which their author cannot have meant."""
+
+    def among(text: str, **is_set: object) -> Iterator[tuple[str, str]]:
+        return ((key, f"{key}: {text}") for key in is_set if is_set[key])
+
+    if not procedure.has_referee:
+        yield from among(
+            "needs a checker or an interactor, such as checker.py, beside problem.yaml",
+            passes=spec.passes > 1,
+            checker_args=spec.checker_args,
+            protocol=spec.protocol is not Protocol.KATTIS,
+        )
+        return
+    yield from among(
+        "has no effect beside a checker or an interactor; remove it",
+        compare=spec.compare is not CompareMode.LINES,
+        tolerance=spec.tolerance is not None,
+    )
+    if procedure.interactor:
+        yield from among(
+            "does not go with an interactor, which uses the standard streams",
+            input_file=spec.input_file,
+            output_file=spec.output_file,
+        )
+    if spec.protocol is Protocol.TESTLIB:
+        yield from among("needs `protocol: kattis`", passes=spec.passes > 1)

@@ -1,0 +1,120 @@
+"""Runs the setter's programs, and solutions on data that is in no file, as ordinary entries."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from labjudge.judging.judge import Entry, Judge, Progress
+from labjudge.model.kit import Tool
+from labjudge.model.problem import Case, Group, Problem, StopRule
+from labjudge.model.result import Outcome, Result
+from labjudge.model.stored import Blob
+from labjudge.model.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """Why a validator did not pass an input."""
+
+    validator: Path
+    message: str
+    is_about_input: bool
+    """False where the validator did not build, or did not come to an end of its own."""
+    verdict: Verdict
+
+
+def with_only(
+    problem: Problem, cases: Iterable[Case], stop_rule: StopRule = StopRule.NEVER
+) -> Problem:
+    """These cases, in one group. The jury may use any language."""
+    rules = replace(problem.build_rules, languages=None)
+    root = Group("", tuple(cases), None, stop_rule=stop_rule)
+    return replace(problem, root=root, build_rules=rules)
+
+
+def outcomes_of(result: Result, cases: Sequence[Case]) -> list[Outcome]:
+    """One for each case of a problem that runs them all. A failed build counts for each."""
+    if result.cases:
+        return [case.outcome for case in result.cases]
+    return [Outcome(case.name, result.verdict, result.message) for case in cases]
+
+
+def generate(
+    judge: Judge, calls: Sequence[tuple[Tool, tuple[str, ...]]], progress: Progress | None = None
+) -> list[Outcome]:
+    """For each generator and its arguments: an AC with `output` set, or how it failed."""
+    nothing = judge.files.add_bytes(b"")
+    runs = [
+        (
+            tool,
+            Case(str(n), tool.path, tool.path, limits=tool.limits, args=args, held_input=nothing),
+        )
+        for n, (tool, args) in enumerate(calls)
+    ]
+    return _run_tools(judge, runs, progress)
+
+
+def validate(
+    judge: Judge,
+    validators: Sequence[Tool],
+    cases: Sequence[Case],
+    progress: Progress | None = None,
+) -> list[Objection | None]:
+    """For each case, the first objection to its input. A validator gets the case's files too."""
+    runs = [
+        (
+            tool,
+            Case(
+                str(n),
+                case.input,
+                case.input,
+                limits=tool.limits,
+                args=case.validator_args,
+                files=case.files,
+                is_text=case.is_text,
+                held_input=case.held_input,
+            ),
+        )
+        for n, case in enumerate(cases)
+        for tool in validators
+    ]
+    outcomes = iter(_run_tools(judge, runs, progress))
+    found = ([_objection(tool, next(outcomes)) for tool in validators] for _ in cases)
+    return [next(filter(None, objections), None) for objections in found]
+
+
+def held(case: Case, name: str, given: Blob, answer: Blob | None = None) -> Case:
+    """A case like this one, but on data from the judge's file store."""
+    return replace(case, name=name, recipe=None, held_input=given, held_answer=answer)
+
+
+def _run_tools(
+    judge: Judge, runs: Sequence[tuple[Tool, Case]], progress: Progress | None
+) -> list[Outcome]:
+    tools = {tool.path: tool for tool, _ in runs}
+    cases: dict[Path, list[Case]] = {path: [] for path in tools}
+    for tool, case in runs:
+        cases[tool.path].append(case)
+    entries = (
+        Entry(
+            Problem(path.stem, path.name, path.parent, Group("", tuple(cases[path]), None)),
+            tool.source,
+            wants_output=True,
+        )
+        for path, tool in tools.items()
+    )
+    outcomes = {
+        path: iter(outcomes_of(result, cases[path]))
+        for path, result in zip(tools, judge.results(entries, progress), strict=True)
+    }
+    return [next(outcomes[tool.path]) for tool, _ in runs]
+
+
+def _objection(validator: Tool, outcome: Outcome) -> Objection | None:
+    if outcome.exit_code in validator.fine_exits:
+        return None
+    if outcome.exit_code is None:
+        return Objection(validator.path, outcome.message, False, outcome.verdict)
+    said = outcome.stderr_preview.strip() or outcome.output_preview.strip()
+    message = said.rpartition("\n")[2] or outcome.message or f"exit code {outcome.exit_code}"
+    return Objection(validator.path, message, True, outcome.verdict)

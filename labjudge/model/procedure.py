@@ -1,0 +1,57 @@
+"""How a case is run and judged, where that is more than comparing standard output.
+
+A problem holds these with each program as its sources, and a task with each as a `Program`.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from labjudge.model.limits import GIB, MIB, Limits
+
+P = TypeVar("P")
+
+JURY_LIMITS = Limits(cpu_seconds=10, memory_bytes=2 * GIB, output_bytes=256 * MIB, processes=64)
+
+
+class Protocol(StrEnum):
+    """How a referee is called, and how it gives its ruling."""
+
+    KATTIS = "kattis"
+    TESTLIB = "testlib"
+
+
+@dataclass(frozen=True, slots=True)
+class Referee(Generic[P]):
+    """A checker or an interactor."""
+
+    name: str
+    program: P
+    protocol: Protocol = Protocol.KATTIS
+    args: tuple[str, ...] = ()
+    limits: Limits = JURY_LIMITS
+
+
+@dataclass(frozen=True, slots=True)
+class Procedure(Generic[P]):
+    checkers: tuple[Referee[P], ...] = ()
+    """In place of the comparison. All must accept. After an interactor they read what it wrote."""
+    interactor: Referee[P] | None = None
+    passes: int = 1
+    """The most runs that a referee may ask for."""
+    input_file: str = ""
+    """In place of standard input."""
+    output_file: str = ""
+    """In place of standard output."""
+
+    @property
+    def has_referee(self) -> bool:
+        return bool(self.checkers or self.interactor)
+
+    @property
+    def yields_answer(self) -> bool:
+        """Whether a right solution's run leaves an output that can serve as the answer.
+
+        If not, an answer is only a note for the referee, and a case may lack one.
+        """
+        return self.passes == 1 and (self.interactor is None or bool(self.checkers))
