@@ -1,12 +1,15 @@
 """What every sandbox offers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import BinaryIO, Protocol
 
 from labjudge.model.errors import JudgeError
 from labjudge.sandbox.command import Command, RunReport
+from labjudge.sandbox.link import Link
 
 Chore = Callable[[], object]
+Files = Mapping[str, bytes | BinaryIO]
+"""By name. One that ends in a slash is an empty folder."""
 
 
 class SandboxGone(JudgeError):
@@ -23,12 +26,25 @@ class Sandbox(Protocol):
         """Replaces what `program_folder` holds."""
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
+        self, command: Command, stdin: BinaryIO, files: Files, meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
         """Runs on a copy of `stdin`, in a fresh working directory that holds `files`.
 
         `meanwhile` is called once the program is under way. It must be brief and raise nothing.
         Returns the standard output too, for the caller to close.
+        """
+
+    def run_and_keep(
+        self,
+        command: Command,
+        streams: BinaryIO | Link,
+        files: Files,
+        kept: Collection[str],
+        meanwhile: Chore,
+    ) -> tuple[RunReport, dict[str, bytes]]:
+        """As `run`, but unless it is linked, standard output joins standard error.
+
+        Returns the `kept` files and folders of the working directory, whatever the exit code.
         """
 
     def run_and_collect(

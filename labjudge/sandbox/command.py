@@ -25,6 +25,12 @@ class Command:
     """Threads that the language starts for itself. They do not count as the program's."""
     cpu_grace_seconds: float = 0.0
     """How long the program may run on past its CPU limit, to learn by how much it misses."""
+    patience_seconds: float = 0.0
+    """How much longer than usual it may sleep, since its partner may."""
+
+    @property
+    def wall_seconds(self) -> float:
+        return self.limits.wall_seconds + self.patience_seconds
 
     def environment_in(self, scratch: str) -> dict[str, str]:
         """Nothing of the user's own is passed on."""
@@ -51,6 +57,8 @@ class Ending(StrEnum):
     """It put more in its scratch than it may, in a sandbox that cannot refuse the write."""
     STARVED = "starved"
     """The machine was too busy to give the program its time. Says nothing of the program."""
+    STOPPED = "stopped"
+    """The harness ended a linked program, through its clock."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,10 @@
 A child's peak memory is counted from its parent's, so the harness must not be the parent. Each
 line of standard input is a request, or `stop`. Each request gets two lines back: one when the
 program has started, and one when it has ended. When standard input ends, so does the program,
-and the sandbox's folder is removed.
+and the sandbox's folder is removed. Its arguments are that folder, and a socket on which the two
+pipes arrive for a request that names no standard input.
 
-Started by root on Linux with a user id after that folder, it runs programs as that user, adopts
+Started by root on Linux with a user id after those, it runs programs as that user, adopts
 whatever they leave running, and ends all of that before it reports.
 """
 
@@ -23,7 +24,8 @@ _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 36, 38
 _MOST_TASKS = 1024
 
 
-def main(uid: int | None) -> None:
+def main(pipe_socket: int, uid: int | None) -> None:
+    os.set_inheritable(pipe_socket, False)
     if uid is not None:
         _turn_on(_SET_CHILD_SUBREAPER)
         # Inherited, so no set-user-id program gives any privilege back.
@@ -35,7 +37,19 @@ def main(uid: int | None) -> None:
     signal.set_wakeup_fd(wake)
     while line := sys.stdin.readline():
         if line != "stop\n":
-            _serve(json.loads(line), child_ended, uid)
+            request = json.loads(line)
+            request["pipes"] = [] if request["stdin"] else _receive_pipes(pipe_socket)
+            _serve(request, child_ended, uid)
+
+
+def _receive_pipes(pipe_socket: int) -> list[int]:
+    import socket
+
+    with socket.socket(fileno=os.dup(pipe_socket)) as source:
+        pipes = socket.recv_fds(source, 1, 2)[1]
+    for fd in pipes:
+        os.set_inheritable(fd, False)
+    return pipes
 
 
 def _turn_on(option: int) -> None:
@@ -50,7 +64,8 @@ def _serve(request: dict[str, Any], child_ended: int, uid: int | None) -> None:
     pid = os.fork()
     if pid == 0:
         _become_program(request, reason_in, uid)
-    os.close(reason_in)
+    for fd in (reason_in, *request["pipes"]):
+        os.close(fd)
     with os.fdopen(reason_out) as until_exec:
         reason = until_exec.readlines()
     try:
@@ -82,8 +97,12 @@ def _become_program(request: dict[str, Any], reason_fd: int, uid: int | None) ->
         os.setpgid(0, 0)
         for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT):
             signal.signal(number, signal.SIG_DFL)
-        os.dup2(os.open(request["stdin"], os.O_RDONLY), 0)
-        os.dup2(os.open(request["stdout"], os.O_WRONLY) if request["stdout"] else 2, 1)
+        stdin, stdout = request["pipes"] or (
+            os.open(request["stdin"], os.O_RDONLY),
+            os.open(request["stdout"], os.O_WRONLY) if request["stdout"] else 2,
+        )
+        os.dup2(stdin, 0)
+        os.dup2(stdout, 1)
         if uid is not None:
             _become_user(uid)
         os.chdir(request["directory"])
@@ -154,7 +173,7 @@ def _say(value: object) -> None:
 
 if __name__ == "__main__":
     with contextlib.suppress(ConnectionError):
-        main(int(sys.argv[2]) if sys.argv[2:] else None)
+        main(int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else None)
     import shutil
 
     shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -8,6 +8,7 @@ from typing import BinaryIO
 import psutil
 
 from labjudge.sandbox.command import Command, Ending
+from labjudge.sandbox.link import Clock
 from labjudge.sandbox.rlimits import STARVED_AFTER_WALL_LIMITS
 
 SAMPLE_SECONDS = 0.01
@@ -17,8 +18,10 @@ _AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Meter:
-    def __init__(self, pid: int, command: Command, output: BinaryIO | None) -> None:
-        self._command, self._output = command, output
+    def __init__(
+        self, pid: int, command: Command, output: BinaryIO | None, clock: Clock | None
+    ) -> None:
+        self._command, self._output, self._clock = command, output, clock
         self._started = self._last_awake = time.monotonic()
         self._napped_seconds = 0.0
         self._processes: list[psutil.Process] = []
@@ -44,9 +47,14 @@ class Meter:
             return Ending.OUTPUT
         if self.cpu_seconds > limits.cpu_seconds + self._command.cpu_grace_seconds:
             return Ending.CPU
-        if self.cpu_seconds + asleep_seconds > limits.wall_seconds:
+        if self._clock:
+            self._clock.publish(self.wall_seconds - asleep_seconds, asleep_seconds)
+            if self._clock.must_stop:
+                return Ending.STOPPED
+            asleep_seconds -= self._clock.partner.awake_seconds
+        if self.cpu_seconds + asleep_seconds > self._command.wall_seconds:
             return Ending.WALL
-        is_starved = self.wall_seconds > limits.wall_seconds * STARVED_AFTER_WALL_LIMITS
+        is_starved = self.wall_seconds > self._command.wall_seconds * STARVED_AFTER_WALL_LIMITS
         return Ending.STARVED if is_starved else None
 
     def kill(self) -> None:

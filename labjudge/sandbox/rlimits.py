@@ -18,6 +18,11 @@ def scratch_bytes(limits: Limits) -> int:
     return max(limits.output_bytes, _MIN_SCRATCH_BYTES)
 
 
+def kept_bytes(limits: Limits) -> int:
+    """Room beyond the limit on one file, so that an endless one meets that and not a full disk."""
+    return scratch_bytes(limits) + MIB
+
+
 def max_tasks(command: Command) -> int:
     processes = command.limits.processes
     return (processes if processes > 1 else MAX_THREADS) + command.runtime_threads

@@ -5,7 +5,7 @@ import os
 import re
 import resource
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import BinaryIO
@@ -13,10 +13,11 @@ from typing import BinaryIO
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import MIB, Usage
 from labjudge.sandbox import layout, policy, rlimits
-from labjudge.sandbox.base import Chore
+from labjudge.sandbox.base import Chore, Files
 from labjudge.sandbox.channel import Channel, Reply, counted, packet
 from labjudge.sandbox.command import Command, Ending, RunReport, View
 from labjudge.sandbox.folder import private_folder, put_files, space_for, take_files
+from labjudge.sandbox.link import Link
 from labjudge.sandbox.report import check_disk, settled, start_error_of, with_gap
 from labjudge.sandbox.streams import empty_output, sealed_input
 
@@ -51,7 +52,7 @@ class SupervisedSandbox:
             put_files(folder_fd, files)
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
+        self, command: Command, stdin: BinaryIO, files: Files, meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
         output = empty_output()
         try:
@@ -63,6 +64,24 @@ class SupervisedSandbox:
         except BaseException:
             output.close()
             raise
+
+    def run_and_keep(
+        self,
+        command: Command,
+        streams: BinaryIO | Link,
+        files: Files,
+        kept: Collection[str],
+        meanwhile: Chore,
+    ) -> tuple[RunReport, dict[str, bytes]]:
+        if not files and not kept:
+            scratch_bytes = rlimits.scratch_bytes(command.limits)
+            return self._run(command, streams, None, scratch_bytes, True, meanwhile), {}
+        room_bytes = rlimits.kept_bytes(command.limits) + space_for(files)
+        with self._folder("scratch", room_bytes) as folder_fd:
+            put_files(folder_fd, files)
+            file_bytes = rlimits.scratch_bytes(command.limits)
+            report = self._run(command, streams, None, file_bytes, False, meanwhile)
+            return report, take_files(folder_fd, room_bytes, kept)
 
     def run_and_collect(
         self, command: Command, files: Mapping[str, bytes]
@@ -88,9 +107,7 @@ class SupervisedSandbox:
             os.close(fds[0])
 
     @contextmanager
-    def _scratch_with(
-        self, command: Command, files: Mapping[str, bytes]
-    ) -> Iterator[tuple[int, int]]:
+    def _scratch_with(self, command: Command, files: Files) -> Iterator[tuple[int, int]]:
         scratch_bytes = rlimits.scratch_bytes(command.limits) + space_for(files)
         with self._folder("scratch", scratch_bytes) as folder_fd:
             put_files(folder_fd, files)
@@ -99,16 +116,22 @@ class SupervisedSandbox:
     def _run(
         self,
         command: Command,
-        stdin: BinaryIO,
+        stdin: BinaryIO | Link,
         stdout: BinaryIO | None,
         scratch_bytes: int,
         fresh: bool,
         meanwhile: Chore | None = None,
     ) -> RunReport:
-        request = _run_request(command, self._root, scratch_bytes, fresh)
-        with sealed_input(stdin) as input_fd:
-            fds = [input_fd] if stdout is None else [input_fd, stdout.fileno()]
-            report = _read_report(self._channel.ask(request, fds, meanwhile), self._is_landlock)
+        if isinstance(stdin, Link):
+            request = _run_request(command, self._root, scratch_bytes, fresh, stdin.clock.side)
+            fds = [stdin.stdin_fd, stdin.stdout_fd, stdin.clock.fd]
+            reply = self._channel.ask(request, fds, meanwhile)
+        else:
+            request = _run_request(command, self._root, scratch_bytes, fresh, 0)
+            with sealed_input(stdin) as input_fd:
+                fds = [input_fd] if stdout is None else [input_fd, stdout.fileno()]
+                reply = self._channel.ask(request, fds, meanwhile)
+        report = _read_report(reply, self._is_landlock)
         if self._is_landlock and report.ending is not Ending.FILES:
             check_disk(self._root, report, scratch_bytes)
             _check_semaphores(report)
@@ -123,7 +146,7 @@ def _check_semaphores(report: RunReport) -> None:
 
 
 @lru_cache(maxsize=64)
-def _run_request(command: Command, root: str, scratch_bytes: int, fresh: bool) -> bytes:
+def _run_request(command: Command, root: str, scratch_bytes: int, fresh: bool, side: int) -> bytes:
     """Most cases of a problem ask for the same."""
     limits, is_landlock = command.limits, bool(root)
     may_fork = limits.processes > 1
@@ -137,12 +160,13 @@ def _run_request(command: Command, root: str, scratch_bytes: int, fresh: bool) -
         "run",
         scratch_bytes if fresh else 0,
         round((limits.cpu_seconds + command.cpu_grace_seconds) * 1e6),
-        round(limits.wall_seconds * 1e6),
-        round(limits.wall_seconds * rlimits.STARVED_AFTER_WALL_LIMITS * 1e6),
+        round(command.wall_seconds * 1e6),
+        round(command.wall_seconds * rlimits.STARVED_AFTER_WALL_LIMITS * 1e6),
         limits.memory_bytes,
         limits.output_bytes,
         tasks,
         int(may_fork),
+        side,
         *counted(n for limit in rlimits.rlimits(command, scratch_bytes, more) for n in limit),
         policy.run_filter(is_landlock, may_fork).hex(),
         *counted(command.argv),

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from errno import EACCES
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,9 +19,10 @@ from typing import Any, BinaryIO
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import Usage
 from labjudge.sandbox import rlimits
-from labjudge.sandbox.base import Chore, SandboxGone
+from labjudge.sandbox.base import Chore, Files, SandboxGone
 from labjudge.sandbox.command import Command, Ending, RunReport
 from labjudge.sandbox.folder import put_files, space_for, take_files
+from labjudge.sandbox.link import Link
 from labjudge.sandbox.meter import SAMPLE_SECONDS, Meter
 from labjudge.sandbox.report import KEPT_STDERR_BYTES, check_disk, settled, start_error_of, with_gap
 
@@ -36,18 +37,21 @@ class UnconfinedSandbox:
         self._uid = uid
         with contextlib.ExitStack() as stack:
             self._root = stack.enter_context(tempfile.TemporaryDirectory(prefix="labjudge-"))
-            arguments = [self._root]
+            self._pipe_socket, their_pipes = socket.socketpair()
+            stack.enter_context(self._pipe_socket)
+            arguments = [self._root, str(their_pipes.fileno())]
             if uid is not None:
                 arguments.append(str(uid))
                 os.chown(self._root, 0, uid)
                 Path(self._root).chmod(0o710)
             self._socket, theirs = socket.socketpair()
-            with theirs:
+            with theirs, their_pipes:
                 self._launcher = subprocess.Popen(
                     [sys.executable, "-I", "-S", _LAUNCHER, *arguments],
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=subprocess.PIPE,
+                    pass_fds=[their_pipes.fileno()],
                     start_new_session=True,
                 )
             stack.enter_context(self._launcher)
@@ -74,7 +78,7 @@ class UnconfinedSandbox:
                 path.chmod(0o755)
 
     def run(
-        self, command: Command, stdin: BinaryIO, files: Mapping[str, bytes], meanwhile: Chore
+        self, command: Command, stdin: BinaryIO, files: Files, meanwhile: Chore
     ) -> tuple[RunReport, BinaryIO]:
         meanwhile()  # Once the program has started, this thread has to watch it.
         with self._scratch_with(stdin, files) as scratch, contextlib.ExitStack() as on_failure:
@@ -82,6 +86,21 @@ class UnconfinedSandbox:
             report = self._run(command, scratch, output, files)
             on_failure.pop_all()
             return report, output
+
+    def run_and_keep(
+        self,
+        command: Command,
+        streams: BinaryIO | Link,
+        files: Files,
+        kept: Collection[str],
+        meanwhile: Chore,
+    ) -> tuple[RunReport, dict[str, bytes]]:
+        link, stdin = (streams, io.BytesIO()) if isinstance(streams, Link) else (None, streams)
+        with self._scratch_with(stdin, files) as scratch, _opened(scratch / "work") as fd:
+            meanwhile()
+            report = self._run(command, scratch, None, files, link)
+            room_bytes = rlimits.kept_bytes(command.limits) + space_for(files)
+            return report, take_files(fd, room_bytes, kept)
 
     def run_and_collect(
         self, command: Command, files: Mapping[str, bytes]
@@ -99,7 +118,7 @@ class UnconfinedSandbox:
         self._cleanup.close()
 
     @contextlib.contextmanager
-    def _scratch_with(self, stdin: BinaryIO, files: Mapping[str, bytes]) -> Iterator[Path]:
+    def _scratch_with(self, stdin: BinaryIO, files: Files) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self._root, ignore_cleanup_errors=True) as name:
             scratch = Path(name)
             (scratch / "work").mkdir()
@@ -112,19 +131,28 @@ class UnconfinedSandbox:
             yield scratch
 
     def _run(
-        self, command: Command, scratch: Path, output: BinaryIO | None, files: Mapping[str, bytes]
+        self,
+        command: Command,
+        scratch: Path,
+        output: BinaryIO | None,
+        files: Files,
+        link: Link | None = None,
     ) -> RunReport:
         file_bytes = rlimits.scratch_bytes(command.limits) + space_for(files)
         request = {
             "argv": command.argv,
             "environment": command.environment_in(str(scratch)),
             "directory": str(scratch / "work"),
-            "stdin": str(scratch / "input"),
+            "stdin": None if link else str(scratch / "input"),
             "stdout": output and str(scratch / "output"),
             "rlimits": list(rlimits.rlimits(command, file_bytes, {})),
         }
+        if link:
+            with contextlib.suppress(ConnectionError):
+                socket.send_fds(self._pipe_socket, [b"."], [link.stdin_fd, link.stdout_fd])
         self._send(json.dumps(request))
-        meter, stderr = Meter(self._receive(), command, output), _Stderr(self._stderr_fd)
+        meter = Meter(self._receive(), command, output, link.clock if link else None)
+        stderr = _Stderr(self._stderr_fd)
         try:
             ending = self._watch(meter, stderr)
             status, cpu_seconds, peak_bytes, failed_step, errno = self._receive()

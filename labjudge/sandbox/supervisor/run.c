@@ -23,6 +23,11 @@ enum { SAMPLE_INTERVAL_US = 5000, MAX_CREDITED_GAP_US = 50000, KEPT_STDERR_BYTES
 /* From Linux 5.19: no signal interrupts a call once we have begun to answer it. */
 enum { WAIT_KILLABLE = 1 << 5 };
 
+/* One side's part of the file that two linked runs share. See link.py. */
+struct clock {
+    int64_t awake_us, asleep_us, must_stop;
+};
+
 struct run {
     int64_t cpu_limit_us, wall_limit_us, wall_cap_us, memory_limit_bytes, output_limit_bytes;
     int64_t max_tasks;
@@ -31,6 +36,7 @@ struct run {
     struct sock_fprog filter;
     char **argv, **environment;
     int stdin_fd, stdout_fd, stderr_fd;
+    int clock_fd, side; /* -1 and 0, unless the program is linked to a partner */
 
     /* The child shares our memory and descriptors until exec. It leaves here the descriptor on
      * which its calls arrive, or the reason why it got no further. */
@@ -42,7 +48,7 @@ struct run {
     int status;
     bool was_over_memory;
     int64_t started_us, reaped_cpu_us, peak_memory_bytes;
-    int64_t sampled_at_us, sampled_cpu_us, asleep_us, next_scratch_look_us;
+    int64_t sampled_at_us, sampled_cpu_us, asleep_us, partner_awake_us, next_scratch_look_us;
 };
 
 /* The start and the end of standard error: compilers say most in one, crashes in the other. */
@@ -215,7 +221,20 @@ static bool is_past_wall_limit(struct run *run, int64_t cpu_us)
         return false;
     /* After a long gap, one look says little about all of it. */
     run->asleep_us += passed_us < MAX_CREDITED_GAP_US ? passed_us : MAX_CREDITED_GAP_US;
-    return cpu_us + run->asleep_us > run->wall_limit_us;
+    return cpu_us + run->asleep_us - run->partner_awake_us > run->wall_limit_us;
+}
+
+/* Publishes our times and reads the partner's. Returns whether the harness wants the run ended. */
+static bool is_told_to_stop(struct run *run)
+{
+    if (run->clock_fd < 0)
+        return false;
+    int64_t times[] = {now_us() - run->started_us - run->asleep_us, run->asleep_us};
+    struct clock clocks[2] = {0};
+    must(pwrite(run->clock_fd, times, sizeof times, run->side * sizeof *clocks), "keep the clock");
+    must(pread(run->clock_fd, clocks, sizeof clocks, 0), "read the clock");
+    run->partner_awake_us = clocks[!run->side].awake_us;
+    return clocks[run->side].must_stop;
 }
 
 /* Returns the name of the limit that has been passed, or NULL. */
@@ -234,6 +253,8 @@ static const char *passed_limit(struct run *run)
     int64_t cpu_us = run->reaped_cpu_us + live_cpu_us(run->pid, run->may_fork);
     if (cpu_us > run->cpu_limit_us)
         return "cpu";
+    if (is_told_to_stop(run))
+        return "stopped";
     if (is_past_wall_limit(run, cpu_us))
         return "wall";
     return now_us() - run->started_us > run->wall_cap_us ? "starved" : NULL;
@@ -292,7 +313,7 @@ static void prepare(int64_t scratch_bytes)
     prepared_scratch_bytes = scratch_bytes;
 }
 
-/* Descriptors: standard input, then standard output, which joins standard error if absent. */
+/* Descriptors: standard input; standard output, which joins standard error if absent; a clock. */
 void serve_run(struct request *request)
 {
     struct run run = {0};
@@ -304,6 +325,7 @@ void serve_run(struct request *request)
     run.output_limit_bytes = take_number(request);
     run.max_tasks = take_number(request);
     run.may_fork = take_number(request);
+    run.side = take_number(request) != 0;
     run.rlimits = take_list(request);
     run.filter = take_filter(request);
     run.argv = take_list(request);
@@ -319,6 +341,7 @@ void serve_run(struct request *request)
     run.stdin_fd = request->fds[0];
     run.stdout_fd = request->fd_count > 1 ? request->fds[1] : stderr_pipe[1];
     run.stderr_fd = stderr_pipe[1];
+    run.clock_fd = request->fd_count > 2 ? request->fds[2] : -1;
 
     int pidfd = start_program(&run);
     const char *ending = watch(&run, pidfd, stderr_pipe[0]);

@@ -21,7 +21,7 @@
 
 /* channel.c: packets of NUL-ended text fields, with descriptors. */
 
-enum { CHANNEL = 3, MAX_REQUEST_FDS = 2 };
+enum { CHANNEL = 3, MAX_REQUEST_FDS = 3 };
 
 struct request {
     char **next_field;

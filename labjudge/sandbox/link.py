@@ -1,0 +1,58 @@
+"""What joins two programs that talk to each other from separate sandboxes."""
+
+import os
+import struct
+from dataclasses import dataclass
+
+_TIMES, _FLAG = struct.Struct("=qq"), struct.Struct("=q")
+_SLOT_BYTES = _TIMES.size + _FLAG.size
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """One side's part of a small file that both sandboxes keep, and neither program can reach.
+
+    A program that waits for a busy partner is not idling, so the time for which the partner was
+    awake is taken off its sleep. supervisor/run.c has the same layout.
+    """
+
+    fd: int
+    side: int
+    """0 or 1."""
+
+    @property
+    def partner(self) -> "Clock":
+        return Clock(self.fd, 1 - self.side)
+
+    @property
+    def awake_seconds(self) -> float:
+        return self._read()[0] / 1e6
+
+    @property
+    def asleep_seconds(self) -> float:
+        return self._read()[1] / 1e6
+
+    @property
+    def must_stop(self) -> bool:
+        return bool(self._read()[2])
+
+    def publish(self, awake_seconds: float, asleep_seconds: float) -> None:
+        times = _TIMES.pack(int(awake_seconds * 1e6), int(asleep_seconds * 1e6))
+        os.pwrite(self.fd, times, self.side * _SLOT_BYTES)
+
+    def stop(self) -> None:
+        """Has this side's program ended at the sandbox's next look."""
+        os.pwrite(self.fd, _FLAG.pack(1), self.side * _SLOT_BYTES + _TIMES.size)
+
+    def _read(self) -> tuple[int, ...]:
+        slot = os.pread(self.fd, _SLOT_BYTES, self.side * _SLOT_BYTES)
+        return struct.unpack("=qqq", slot.ljust(_SLOT_BYTES, b"\0"))
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A program's ends of the two pipes. The caller closes them."""
+
+    stdin_fd: int
+    stdout_fd: int
+    clock: Clock
