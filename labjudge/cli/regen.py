@@ -1,12 +1,19 @@
 """`judge regen`"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
 from textwrap import indent
 
-from labjudge.authoring.regen import Finding, Regenerated, regenerate
+from labjudge.authoring.regen import (
+    Change,
+    Finding,
+    Kind,
+    Regenerated,
+    obstacle_to,
+    planned_runs,
+    regenerate,
+)
+from labjudge.authoring.regen.record import RECORD_NAME
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
@@ -20,9 +27,17 @@ from labjudge.formats.problems import (
 )
 from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import Kit
 from labjudge.model.problem import Problem
 from labjudge.model.text import count_of, printable, some_of
 from labjudge.model.verdict import Verdict
+
+_IN_WORDS = {
+    Kind.DISAGREES: "disagrees with the reference",
+    Kind.REJECTED: "is not accepted in full",
+    Kind.INVALID: "invalid input",
+    Kind.NOT_REPRODUCIBLE: "not reproducible",
+}
 
 
 def regen(options: Options, names: Sequence[str], check: bool) -> Status:
@@ -31,16 +46,13 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     directories = {path.resolve(): path for paths in found for path in paths}
     problems = load_problems(directories.values(), languages, needs_answers=False)
     named = {paths[0].resolve() for paths in found if len(paths) == 1}
-    work = _with_references(problems, languages, named)
+    work = _doable(problems, languages, named)
 
     reports = []
     with options.open_judge(languages, private_folders(problems)) as judge:
-        for problem, reference in work:
-            kit = load_kit(problem, languages)
-            solvers = sum(s.expectation.is_right for s in kit.solutions) + len(kit.cross_checks)
-            total_cases = problem.case_count * (1 + solvers)
-            with progress_bar(printable(problem.id), total_cases) as progress:
-                report = regenerate(judge, problem, reference, not check, progress)
+        for problem, kit in work:
+            with progress_bar(printable(problem.id), planned_runs(problem, kit)) as progress:
+                report = regenerate(judge, problem, kit, not check, progress)
             reports.append(report)
             for line in _warning_lines(report.warnings):
                 warn(line)
@@ -51,21 +63,17 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     return max(_status(report, check) for report in reports)
 
 
-def _with_references(
+def _doable(
     problems: Sequence[Problem], languages: Languages, named: set[Path]
-) -> list[tuple[Problem, Path]]:
-    """In a folder of many, a problem whose answers were written by hand needs none."""
+) -> list[tuple[Problem, Kit]]:
+    """In a folder of many, a problem that was written all by hand is only passed over."""
     work, lacking = [], []
     for problem in problems:
-        if problem.build_rules.suite:
-            lacking.append(
-                Mistake(problem.directory, "has pytest tests, and so no answers to make")
-            )
-        elif reference := load_kit(problem, languages).reference:
-            work.append((problem, reference))
+        kit = load_kit(problem, languages)
+        if mistake := obstacle_to(problem, kit):
+            lacking.append(mistake)
         else:
-            text = "has no reference to make answers with; add reference.py, or one in any language"
-            lacking.append(Mistake(problem.directory, text))
+            work.append((problem, kit))
     if not work or any(Path(mistake.path).resolve() in named for mistake in lacking):
         raise InputError(lacking)
     for mistake in lacking:
@@ -80,47 +88,106 @@ def _warn_of(mistake: Mistake) -> None:
 def _status(report: Regenerated, check: bool) -> Status:
     if any(error.verdict is Verdict.JE for error in report.errors):
         return Status.JUDGE_FAILED
-    return Status.REJECTED if report.errors or (check and report.changes) else Status.FINE
+    return Status.REJECTED if report.errors or (check and report.has_changes) else Status.FINE
 
 
 def _lines(report: Regenerated) -> Iterator[str]:
     name = printable(report.problem.id)
-    if report.errors:
-        yield f"{name}: no answer was written"
-        for error in report.errors:
-            where = printable(
-                f"{error.solver} on {error.case}" if error.case else str(error.solver)
-            )
-            is_rival = error.solver in report.cross_checks and error.verdict is Verdict.WA
-            what = "disagrees with the reference" if is_rival else error.verdict
-            yield indent(f"{where}: {what}: {error.message}", "  ")
-        return
+    if report.problem.build_rules.suite:
+        yield f"{name}: has pytest tests, and so nothing to make"
+    elif report.errors:
+        generates = any(case.recipe for case in report.problem.root.cases())
+        yield f"{name}: no {'input or answer' if generates else 'answer'} was written"
+        yield from (indent(line, "  ") for line in _error_lines(report.errors))
+    else:
+        yield f"{name}: {'; '.join(_summary(report))}"
+        yield from _change_lines(report)
 
-    new = sum(change.is_new for change in report.changes)
-    same = report.problem.case_count - len(report.changes)
-    summary = f"{name}: {new} new, {len(report.changes) - new} changed, {same} unchanged"
+
+def _summary(report: Regenerated) -> Iterator[str]:
+    def counts(changes: Sequence[Change], total: int) -> str:
+        new = sum(change.is_new for change in changes)
+        return f"{new} new, {len(changes) - new} changed, {total - len(changes)} unchanged"
+
+    answers = counts(report.changes, report.answer_count)
+    if report.generated_count or report.removed:
+        removed = f", {len(report.removed)} removed" if report.removed else ""
+        yield f"inputs {counts(report.inputs, report.generated_count)}{removed}"
+        answers = f"answers {answers}"
+    yield answers if report.answer_count else "no answers to make"
+    if report.validated_count:
+        yield f"{count_of(report.validated_count, 'input')} valid"
     if report.cross_checks:
-        summary += f"; cross-checked with {count_of(len(report.cross_checks), 'solver')}"
-    yield summary + ("; nothing written" if report.changes and not report.was_written else "")
+        yield f"cross-checked with {count_of(len(report.cross_checks), 'solver')}"
+    if report.has_changes and not report.was_written:
+        yield "nothing written"
+
+
+def _change_lines(report: Regenerated) -> Iterator[str]:
+    for change in report.inputs:
+        yield f"  {'new' if change.is_new else 'changed'} input {printable(change.case)}"
+        yield from (f"    {line}" for line in change.diff if not change.is_new)
     for change in report.changes:
         yield f"  {'new' if change.is_new else 'changed'} {printable(change.case)}"
         yield from (f"    {line}" for line in change.diff)
+    yield from (f"  removed {printable(case)}" for case in report.removed)
+    if report.changes_record and not (report.inputs or report.removed):
+        yield f"  changed {RECORD_NAME}"
+
+
+def _error_lines(errors: Sequence[Finding]) -> Iterator[str]:
+    """What is said of many cases, such as that a program does not build, is said once."""
+    alike: dict[tuple[Path, Kind, str], list[Finding]] = {}
+    for error in errors:
+        alike.setdefault((error.path, error.kind, error.message), []).append(error)
+    for (path, kind, message), findings in alike.items():
+        if kind is Kind.HAND_WRITTEN:
+            yield f"{printable(str(path))}: {message}"
+        else:
+            what = _IN_WORDS.get(kind, findings[0].verdict)
+            yield f"{printable(str(path))}{_on(findings)}: {what}: {message}"
 
 
 def _warning_lines(warnings: Sequence[Finding]) -> Iterator[str]:
-    for (solver, verdict), run in groupby(warnings, lambda w: (w.solver, w.verdict)):
-        findings = list(run)
-        cases = [finding.case for finding in findings if finding.case]
-        where = f" on {some_of(cases)}" if cases else ""
+    unfinished: dict[tuple[Path, Verdict | None], list[Finding]] = {}
+    for warning in warnings:
+        if warning.kind is Kind.FAILED:
+            unfinished.setdefault((warning.path, warning.verdict), []).append(warning)
+        else:
+            yield f"{printable(str(warning.path))}: {warning.message}"
+    for (solver, verdict), findings in unfinished.items():
         detail = "" if verdict is Verdict.TLE else f": {findings[0].message}"
-        yield f"{printable(str(solver))} gave no answer to compare{where} ({verdict}){detail}"
+        name = printable(str(solver))
+        yield f"{name} gave no answer to compare{_on(findings)} ({verdict}){detail}"
+
+
+def _on(findings: Sequence[Finding]) -> str:
+    cases = [finding.case for finding in findings if finding.case]
+    return f" on {some_of(cases)}" if cases else ""
 
 
 def _fields(report: Regenerated) -> dict[str, object]:
     return {
         "name": report.problem.id,
         "written": report.was_written,
-        "changes": [{"case": c.case, "new": c.is_new, "diff": c.diff} for c in report.changes],
-        "errors": [asdict(finding) for finding in report.errors],
-        "warnings": [asdict(finding) for finding in report.warnings],
+        "changes": list(map(_change_fields, report.changes)),
+        "inputs": list(map(_change_fields, report.inputs)),
+        "removed": report.removed,
+        "record_changed": report.changes_record,
+        "errors": list(map(_finding_fields, report.errors)),
+        "warnings": list(map(_finding_fields, report.warnings)),
+    }
+
+
+def _change_fields(change: Change) -> dict[str, object]:
+    return {"case": change.case, "new": change.is_new, "diff": change.diff}
+
+
+def _finding_fields(finding: Finding) -> dict[str, object]:
+    return {
+        "solver": finding.path,
+        "case": finding.case,
+        "kind": finding.kind,
+        "verdict": finding.verdict,
+        "message": finding.message,
     }

@@ -5,20 +5,26 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
+Source = Path | bytes | Callable[[], BinaryIO] | None
+"""A file to copy, the content, a way to open the content, or None to remove the target."""
 
-def replace_all(sources: Mapping[Path, Path | bytes]) -> None:
-    """Gives each target the content of its source.
+
+def replace_all(sources: Mapping[Path, Source]) -> None:
+    """Gives each target the content of its source, in order, and makes the folders that it needs.
 
     Everything is first written beside its target, so a full disk fails before anything has
     changed. The renames that follow are undone if one fails, and Ctrl-C waits for them.
     """
-    with ExitStack() as stack:
+    with ExitStack() as undo, ExitStack() as stack:
+        for folder in {target.parent for target in sources if sources[target] is not None}:
+            _make_folder(folder, undo)
         staging = {
             folder: Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".", dir=folder)))
             for folder in {target.parent for target in sources}
@@ -26,16 +32,36 @@ def replace_all(sources: Mapping[Path, Path | bytes]) -> None:
         moves = []
         for index, (target, source) in enumerate(sources.items()):
             new = staging[target.parent] / str(index)
-            if isinstance(source, bytes):
-                new.write_bytes(source)
-            else:
-                shutil.copyfile(source, new)
-            if target.is_file():
+            _stage(source, new)
+            if source is not None and target.is_file():
                 shutil.copymode(target, new)
-            moves.append((new, target))
+            moves.append((new, target, source is None))
 
         with _stops_deferred():
             _rename_all(moves)
+            undo.pop_all()
+
+
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    def remove() -> None:
+        with suppress(OSError):
+            folder.rmdir()
+
+    if not os.path.lexists(folder):
+        _make_folder(folder.parent, undo)
+        # It is there by now if it ends in `..`.
+        folder.mkdir(exist_ok=True)
+        undo.callback(remove)
+
+
+def _stage(source: Source, new: Path) -> None:
+    if isinstance(source, bytes):
+        new.write_bytes(source)
+    elif isinstance(source, Path):
+        shutil.copyfile(source, new)
+    elif source is not None:
+        with source() as stream, new.open("wb") as file:
+            shutil.copyfileobj(stream, file)
 
 
 @contextmanager
@@ -55,12 +81,13 @@ def _stops_deferred() -> Iterator[None]:
             signal.raise_signal(got)
 
 
-def _rename_all(moves: list[tuple[Path, Path]]) -> None:
+def _rename_all(moves: list[tuple[Path, Path, bool]]) -> None:
     with ExitStack() as undo:
-        for new, target in moves:
+        for new, target, is_removal in moves:
             if os.path.lexists(target) and not target.is_dir():
                 old = target.rename(new.with_suffix(".old"))
                 undo.callback(old.replace, target)
-            new.replace(target)
-            undo.callback(target.unlink)
+            if not is_removal:
+                new.replace(target)
+                undo.callback(target.unlink)
         undo.pop_all()

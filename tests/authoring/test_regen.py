@@ -71,6 +71,7 @@ def test_json_lists_the_changes(tmp_path):
         "format": 1,
         "problems": [
             {"name": "p", "written": True, "changes": changes, "errors": [], "warnings": []}
+            | {"inputs": [], "removed": [], "record_changed": False}
         ],
     }
 

@@ -1,0 +1,17 @@
+"""Rebuilds a problem's generated inputs and its answers: all of them, or none."""
+
+from labjudge.authoring.regen.inputs import check_inputs
+from labjudge.authoring.regen.rebuild import obstacle_to, planned_runs, regenerate
+from labjudge.authoring.regen.report import Change, Finding, InputFault, Kind, Regenerated
+
+__all__ = [
+    "Change",
+    "Finding",
+    "InputFault",
+    "Kind",
+    "Regenerated",
+    "check_inputs",
+    "obstacle_to",
+    "planned_runs",
+    "regenerate",
+]

@@ -1,0 +1,104 @@
+"""Has the reference make the answers, and hears the referee and the other solvers on them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from labjudge.authoring.regen.data import BINARY_ADVICE, Output, output_of, why_not_text
+from labjudge.authoring.regen.report import Finding, Kind
+from labjudge.cache.files import FileStore
+from labjudge.fileio.folders import is_unreadable
+from labjudge.formats.submissions import read_submission
+from labjudge.judging.compare import compare
+from labjudge.judging.judge import Entry, Judge, Progress
+from labjudge.judging.trials import with_only
+from labjudge.model.errors import InputError
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Case, Problem
+from labjudge.model.result import Result
+from labjudge.model.verdict import Verdict
+
+
+def make_answers(
+    judge: Judge, problem: Problem, cases: Sequence[Case], reference: Path, progress: Progress
+) -> tuple[dict[str, Output], list[Finding]]:
+    """By case name. With any finding, they are incomplete."""
+    if not cases:
+        return {}, []
+    source = read_submission(reference, judge.languages)
+    entry = Entry(with_only(problem, cases), source, wants_output=True)
+    (result,) = judge.results([entry], progress)
+    if errors := list(_findings(reference, result, Kind.REJECTED)):
+        return {}, errors
+    printed = {case.outcome.case: case.outcome.output for case in result.cases}
+    answers = {}
+    for case in cases:
+        blob = printed[case.name]
+        assert blob is not None
+        answers[case.name] = output_of(judge.files, blob, case.is_text)
+        if fault := _why_unusable(judge.files, case, answers[case.name]):
+            errors.append(Finding(reference, case.name, Kind.FAILED, fault, Verdict.WA))
+    return answers, errors
+
+
+def hear_referee(
+    judge: Judge, problem: Problem, cases: Sequence[Case], reference: Path, progress: Progress
+) -> list[Finding]:
+    """Unlike a comparison, a referee may reject the very output that the answer was made from."""
+    refereed = [case for case in cases if case.procedure.has_referee]
+    if not refereed:
+        return []
+    entry = Entry(with_only(problem, refereed), read_submission(reference, judge.languages))
+    (result,) = judge.results([entry], progress)
+    return list(_findings(reference, result, Kind.REJECTED))
+
+
+def solvers_in(kit: Kit) -> list[Path]:
+    right = [solution.path for solution in kit.solutions if solution.expectation.is_right]
+    return [path for path in (*right, *kit.cross_checks) if path != kit.reference]
+
+
+def cross_check(
+    judge: Judge, problem: Problem, cases: Sequence[Case], kit: Kit, progress: Progress
+) -> tuple[list[Finding], list[Path]]:
+    """Also returns the solvers that gave some answer."""
+    if not cases:
+        return [], []
+    flat = with_only(problem, cases)
+    has_rival = kit.reference and any(case.procedure.yields_answer for case in cases)
+    findings, answered = [], []
+    entries: dict[Path, Entry] = {}
+    for path in solvers_in(kit):
+        try:
+            entries[path] = Entry(flat, read_submission(path, judge.languages), owner=str(path))
+        except InputError as error:
+            verdict = Verdict.JE if is_unreadable(error) else Verdict.CE
+            findings.append(Finding(path, None, Kind.FAILED, error.mistakes[0].text, verdict))
+    for path, result in zip(entries, judge.results(entries.values(), progress), strict=True):
+        findings += _findings(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
+        if any(case.outcome.verdict in (Verdict.AC, Verdict.WA) for case in result.cases):
+            answered.append(path)
+    return findings, answered
+
+
+def _findings(solver: Path, result: Result, if_wrong: Kind) -> Iterator[Finding]:
+    if not result.cases:
+        yield Finding(solver, None, Kind.FAILED, result.message, result.verdict)
+    for outcome in (case.outcome for case in result.cases):
+        if outcome.verdict is not Verdict.AC:
+            kind = if_wrong if outcome.verdict is Verdict.WA else Kind.FAILED
+            yield Finding(solver, outcome.case, kind, outcome.message, outcome.verdict)
+        elif outcome.credit < 1:
+            share = f"earns only {float(100 * outcome.credit):.10g}% of the points"
+            text = f"{share}: {outcome.message}" if outcome.message else share
+            yield Finding(solver, outcome.case, if_wrong, text, Verdict.WA)
+
+
+def _why_unusable(store: FileStore, case: Case, answer: Output) -> str | None:
+    """Read back as text, an output may no longer be what the reference itself would match."""
+    if fault := why_not_text(store, answer.printed, case.is_text):
+        return fault
+    if answer.read == answer.printed or case.procedure.has_referee:
+        return None
+    with store.open(answer.read) as read, store.open(answer.printed) as printed:
+        differs = compare(read, printed, case.comparison)
+    return f"prints a byte order mark or CR line ends; {BINARY_ADVICE}" if differs else None

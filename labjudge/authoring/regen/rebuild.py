@@ -1,0 +1,139 @@
+"""The steps of regen, in order. The first that finds an error is the last."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from labjudge.authoring.regen.answers import cross_check, hear_referee, make_answers, solvers_in
+from labjudge.authoring.regen.data import Output, change_to
+from labjudge.authoring.regen.inputs import Inputs, makes_answer, plan_inputs
+from labjudge.authoring.regen.record import RECORD_NAME
+from labjudge.authoring.regen.report import Finding, Kind, Regenerated
+from labjudge.authoring.regen.writing import write_all
+from labjudge.judging.judge import Judge, Progress
+from labjudge.judging.trials import validate
+from labjudge.model.errors import Mistake
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Case, Problem
+from labjudge.model.verdict import Verdict
+
+# A solver that the judge failed to run might have disagreed.
+_BLOCKING = (Verdict.WA, Verdict.JE)
+
+
+def obstacle_to(problem: Problem, kit: Kit) -> Mistake | None:
+    """Set where regen can only have been asked for answers, and has no way to make them."""
+    cases = tuple(problem.root.cases())
+    if kit.reference or problem.build_rules.suite:
+        return None
+    if any(case.recipe for case in cases) or (problem.directory / RECORD_NAME).exists():
+        return None
+    answers = [case.answer for case in cases if case.procedure.yields_answer]
+    if not answers or (kit.validators and all(answer.exists() for answer in answers)):
+        return None
+    text = "has no reference to make answers with; add reference.py, or one in any language"
+    return Mistake(problem.directory, text)
+
+
+def planned_runs(problem: Problem, kit: Kit) -> int:
+    """What `progress` will have been told in all, if nothing fails and no case is removed."""
+    each = len(kit.validators) + len(solvers_in(kit))
+    return sum(
+        each
+        + 2 * bool(case.recipe)
+        + makes_answer(case, kit)
+        + bool(kit.reference and case.procedure.has_referee)
+        for case in problem.root.cases()
+    )
+
+
+def regenerate(
+    judge: Judge, problem: Problem, kit: Kit, write: bool, progress: Progress = lambda _: None
+) -> Regenerated:
+    if problem.build_rules.suite:
+        return Regenerated(problem)
+    inputs = plan_inputs(judge, problem, kit, progress)
+    cases = inputs.cases
+    notes = tuple(_record_warnings(problem, inputs))
+    blamed = {error.case for error in inputs.errors}
+    sound = [case for case in cases if case.name not in blamed]
+    if errors := [*inputs.errors, *_objections(judge, kit, sound, progress)]:
+        return Regenerated(problem, errors=tuple(errors), warnings=notes)
+
+    answers: dict[str, Output] = {}
+    if kit.reference:
+        asked = [case for case in cases if makes_answer(case, kit)]
+        answers, errors = make_answers(judge, problem, asked, kit.reference, progress)
+        cases = tuple(
+            replace(case, held_answer=answers[case.name].read) if case.name in answers else case
+            for case in cases
+        )
+        if errors := errors or hear_referee(judge, problem, cases, kit.reference, progress):
+            return Regenerated(problem, errors=tuple(errors), warnings=notes)
+
+    answerable = [case for case in cases if not _lacks_answer(case)]
+    findings, answered = cross_check(judge, problem, answerable, kit, progress)
+    store = judge.files
+    new_answers = (
+        change_to(store, c, c.answer, answers[c.name].read) for c in cases if c.name in answers
+    )
+    new_inputs = (
+        change_to(store, c, c.input, inputs.fresh[c.name].read)
+        for c in cases
+        if c.name in inputs.fresh
+    )
+    report = Regenerated(
+        problem,
+        changes=tuple(filter(None, new_answers)),
+        inputs=tuple(filter(None, new_inputs)),
+        removed=tuple(case.name for case in inputs.dropped),
+        changes_record=inputs.record != (inputs.old_record or {}),
+        answer_count=len(answers),
+        generated_count=len(inputs.record),
+        validated_count=len(cases) if kit.validators else 0,
+        errors=tuple(finding for finding in findings if finding.verdict in _BLOCKING),
+        warnings=(
+            *notes,
+            *_answer_warnings(cases, kit),
+            *(finding for finding in findings if finding.verdict not in _BLOCKING),
+        ),
+        cross_checks=tuple(answered),
+    )
+    if not write or report.errors or not report.has_changes:
+        return report
+    write_all(store, report, inputs, answers)
+    return replace(report, was_written=True)
+
+
+def _objections(
+    judge: Judge, kit: Kit, cases: Sequence[Case], progress: Progress
+) -> Iterator[Finding]:
+    for case, found in zip(cases, validate(judge, kit.validators, cases, progress), strict=True):
+        if found and found.is_about_input:
+            yield Finding(found.validator, case.name, Kind.INVALID, found.message)
+        elif found:
+            yield Finding(found.validator, case.name, Kind.FAILED, found.message, found.verdict)
+
+
+def _lacks_answer(case: Case) -> bool:
+    return case.procedure.yields_answer and not (case.held_answer or case.answer.exists())
+
+
+def _record_warnings(problem: Problem, inputs: Inputs) -> Iterator[Finding]:
+    if inputs.old_record is None:
+        text = "is damaged, so only the inputs that match their calls are taken to be generated"
+        yield Finding(problem.directory / RECORD_NAME, None, Kind.DAMAGED_RECORD, text)
+
+
+def _answer_warnings(cases: Sequence[Case], kit: Kit) -> Iterator[Finding]:
+    for case in cases:
+        if _lacks_answer(case):
+            text = "is missing; write it, or add a reference to make it"
+            yield Finding(case.answer, case.name, Kind.UNANSWERED, text)
+        elif (
+            case.held_input
+            and not makes_answer(case, kit)
+            and case.input.exists()
+            and case.answer.exists()
+        ):
+            text = "was written for an input that is changing; see that it still holds"
+            yield Finding(case.answer, case.name, Kind.UNANSWERED, text)
