@@ -142,11 +142,33 @@ def grade(options: Options, **request: Any) -> Status:
 
 
 @judge.command()
+@click.argument("name")
+@click.option(
+    "--kind",
+    type=click.Choice(
+        ["plain", "checker", "interactive", "multi-pass", "files", "pytest"], case_sensitive=False
+    ),
+    default="plain",
+    show_default=True,
+    help="How solutions are run and judged.",
+)
+@_judging
+def new(options: Options, name: str, kind: str) -> Status:
+    """Start a working problem from a template.
+
+    A bare NAME goes under ./problems, and a path goes where it says.
+    """
+    from labjudge.cli.new import new
+
+    return new(options, name, kind)
+
+
+@judge.command()
 @click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
-@click.option("--check", is_flag=True, help="Only report; exit 1 if an answer would change.")
+@click.option("--check", is_flag=True, help="Only report; exit 1 if anything would change.")
 @_judging
 def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
-    """Rebuild expected outputs from the reference solver.
+    """Rebuild generated inputs and expected outputs, and validate the inputs.
 
     With no PROBLEM, does all under ./problems.
     """

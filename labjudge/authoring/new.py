@@ -1,0 +1,58 @@
+"""Starts a problem from a template."""
+
+import os
+from pathlib import Path
+
+from labjudge.fileio.atomic import replace_all
+from labjudge.fileio.folders import Budget, entries, files_under, is_litter, is_tools_own
+from labjudge.formats.native.extras import MAX_EXTRA_BYTES, MAX_EXTRA_FILES
+from labjudge.formats.native.reader import SPEC_NAMES
+from labjudge.formats.problems import DEFAULT_FOLDER
+from labjudge.model.errors import InputError
+
+TEMPLATES = Path(__file__).with_name("templates")
+LAYERS = {
+    "plain": ("validating", "numbers", "plain"),
+    "checker": ("validating", "numbers", "refereeing", "checker"),
+    "interactive": ("validating", "refereeing", "interactive"),
+    "multi-pass": ("validating", "refereeing", "multi-pass"),
+    "files": ("validating", "numbers", "files"),
+    "pytest": ("pytest",),
+}
+"""By kind, the folders of templates/ that are laid over each other. The last has the last word."""
+
+
+def place_for(name: str) -> Path:
+    if not name.strip():
+        raise InputError.at("NAME", "is empty; name the problem, such as two-sum")
+    is_path = os.sep in name or name in (os.curdir, os.pardir)
+    directory = Path(name) if is_path else DEFAULT_FOLDER / name
+    last = Path(os.path.normpath(directory.absolute())).name
+    if is_litter(last):
+        raise InputError.at(directory, "is a name that is passed over in a folder of problems")
+    if last.lower() in (*SPEC_NAMES, "cases"):
+        raise InputError.at(directory, "is the name of a part of a problem; choose another")
+    return directory
+
+
+def start_problem(directory: Path, kind: str) -> None:
+    """Writes the template. Its generated inputs and its answers are left to regen."""
+    if os.path.lexists(directory) and not _is_empty_folder(directory):
+        raise InputError.at(directory, "is there already; choose another name, or remove it")
+    budget = Budget(TEMPLATES, MAX_EXTRA_FILES, MAX_EXTRA_BYTES)
+    files = (file for layer in LAYERS[kind] for file in files_under(TEMPLATES / layer, budget))
+    sources = {directory / file.name: file.content for file in files}
+    try:
+        replace_all(sources)
+    except OSError as error:
+        raise InputError.at(directory, f"cannot be made: {error.strerror}") from error
+
+
+def files_in(directory: Path) -> list[str]:
+    budget = Budget(directory, MAX_EXTRA_FILES, MAX_EXTRA_BYTES)
+    return [file.name for file in files_under(directory, budget)]
+
+
+def _is_empty_folder(path: Path) -> bool:
+    """A fresh git repository counts as empty."""
+    return path.is_dir() and not any(entries(path, is_tools_own))

@@ -1,0 +1,14 @@
+"""Another method than the reference's. Of equally good stretches it prints another, too."""
+
+from itertools import accumulate
+
+input()
+numbers = [int(word) for word in input().split()]
+
+lowest, first = 0, 1
+stretches = []
+for last, total in enumerate(accumulate(numbers), 1):
+    stretches.append((total - lowest, first, last))
+    if total <= lowest:
+        lowest, first = total, last + 1
+print(*max(stretches))

@@ -1,0 +1,9 @@
+"""An input holds n and the chosen number. Only the interactor reads it."""
+
+from strict_input import Input
+
+given = Input()
+highest, secret = given.integers(2, 1, 1_000_000)
+if secret > highest:
+    given.fail("the chosen number is above n")
+given.end()

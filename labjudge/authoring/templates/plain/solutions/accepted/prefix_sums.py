@@ -1,0 +1,11 @@
+"""Another method than the reference's, so that the two are unlikely to share a mistake."""
+
+from itertools import accumulate
+
+input()
+numbers = [int(word) for word in input().split()]
+
+sums = list(accumulate(numbers, initial=0))
+lowest = accumulate(sums[:-1], min)
+best = max(total - low for total, low in zip(sums[1:], lowest, strict=True))
+print(best)

@@ -1,0 +1,65 @@
+"""`judge new`"""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from labjudge.authoring.new import files_in, place_for, start_problem
+from labjudge.authoring.regen import regenerate
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.formats.problems import load_kit, load_problems, private_folders
+from labjudge.languages.registry import Languages, load_languages
+from labjudge.model.errors import JudgeError
+from labjudge.model.problem import Problem
+from labjudge.model.text import printable
+
+
+def new(options: Options, name: str, kind: str) -> Status:
+    languages = load_languages()
+    directory = place_for(name)
+    start_problem(directory, kind)
+    (problem,) = load_problems([directory], languages, needs_answers=False)
+    if not problem.build_rules.suite:
+        try:
+            _make_cases(options, problem, languages)
+        except JudgeError as error:
+            remedy = f"once that is mended, run `judge regen {_typed(directory)}`"
+            text = f"{directory} was started, but its cases could not be made: {error}\n{remedy}"
+            raise JudgeError(text) from error
+    files = files_in(directory)
+    if options.as_json:
+        print_json({"name": problem.id, "kind": kind, "directory": directory, "files": files})
+    else:
+        print("\n".join(map(printable, _lines(problem, files))))
+    return Status.FINE
+
+
+def _make_cases(options: Options, problem: Problem, languages: Languages) -> None:
+    with options.open_judge(languages, private_folders([problem])) as judge:
+        report = regenerate(judge, problem, load_kit(problem, languages), write=True)
+    if report.errors:
+        raise JudgeError(f"{report.errors[0].path.name}: {report.errors[0].message}")
+
+
+def _lines(problem: Problem, files: Sequence[str]) -> Iterator[str]:
+    yield f"Started {problem.directory}, a working problem to turn into your own:"
+    shown = (f"{Path(name).parent}/" if name.startswith("cases/") else name for name in files)
+    yield from (f"  {name}" for name in dict.fromkeys(shown))
+
+    place = _typed(problem.directory)
+    if problem.build_rules.suite:
+        steps = ["Rewrite the statement, the reference, the tests and the solutions."]
+    else:
+        steps = [
+            "Rewrite the statement and the programs, and put your own inputs in cases/.",
+            f"Make the generated inputs and the answers:  judge regen {place}",
+        ]
+    steps.append(f"See whether the problem is sound:  judge verify {place}")
+    yield from ("", "Next:")
+    yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+
+
+def _typed(directory: Path) -> str:
+    return shlex.quote(f"./{directory}" if str(directory).startswith("-") else str(directory))
