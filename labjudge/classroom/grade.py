@@ -1,10 +1,8 @@
 """Grades every hand-in of a class."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
-from labjudge.classroom.marks import total_of
-from labjudge.classroom.records import Damaged, Graded, Student, Unreadable
+from labjudge.classroom.records import Damaged, Student, Unreadable
 from labjudge.judging.judge import Entry, Judge, Progress
 from labjudge.judging.score import unbuilt
 from labjudge.model.problem import Problem
@@ -24,9 +22,12 @@ def entries_of(students: Sequence[Student], problems: Sequence[Problem]) -> list
 
 
 def grade_class(
-    judge: Judge, students: Sequence[Student], problems: Sequence[Problem], progress: Progress
-) -> list[Graded]:
-    """Each mark is the score as it stands, before the rules of any assignment."""
+    judge: Judge,
+    students: Sequence[Student],
+    problems: Sequence[Problem],
+    progress: Progress | None = None,
+) -> list[dict[str, Result | None]]:
+    """For each student, a result by problem id. It is None where nothing was handed in."""
     entries = entries_of(students, problems)
     judged = {
         (entry.owner, entry.problem.id): result
@@ -41,9 +42,4 @@ def grade_class(
             return unbuilt(problem.root, Verdict.JE, printable(handin.cause))
         return judged.get((student.id, problem.id))
 
-    def row_of(student: Student) -> Graded:
-        results = {problem.id: result_of(student, problem) for problem in problems}
-        marks = {name: result.score if result else Fraction(0) for name, result in results.items()}
-        return Graded(student, results, marks, total_of(marks.values()))
-
-    return [row_of(student) for student in students]
+    return [{p.id: result_of(student, p) for p in problems} for student in students]

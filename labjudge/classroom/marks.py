@@ -77,19 +77,20 @@ def excess_warnings(assignment: Assignment, maxima: Mapping[str, Fraction]) -> I
                 yield f"the override for {student_id} sets {name} to {given}"
 
 
-def marked(row: Graded, assignment: Assignment) -> Graded:
-    student = row.student
+def marked(
+    student: Student, results: Mapping[str, Result | None], assignment: Assignment
+) -> Graded:
     override = assignment.overrides.get(student.id, Override())
     days = days_late(student, assignment)
     lost = penalty(days or 0, assignment.late)
     marks: dict[str, Fraction | None] = {}
-    for name, result in row.results.items():
+    for name, result in results.items():
         earned = _weighted(result, assignment.problems.get(name))
         marks[name] = override.problems.get(name, None if earned is None else earned * (1 - lost))
     total = total_of(marks.values()) if override.total is None else override.total
     notes = (*_late_notes(student, assignment, days, lost), *_override_notes(override))
     is_overridden = bool(override.problems) or override.total is not None
-    return Graded(student, row.results, marks, total, notes, is_overridden)
+    return Graded(student, results, marks, total, notes, is_overridden)
 
 
 def _weighted(result: Result | None, weight: Fraction | None) -> Fraction | None:

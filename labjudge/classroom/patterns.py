@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from labjudge.classroom.ratings import Rating, fault_in_words, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Student
-from labjudge.model.problem import Problem
+from labjudge.model.problem import Case, Problem
 from labjudge.model.result import Outcome, Result
 from labjudge.model.text import printable
 from labjudge.model.verdict import Verdict
@@ -16,10 +17,10 @@ _AGREEING_PER_RIVAL = 5
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    """Students who fail one problem in the same way."""
+    """Students who fail one problem in the same way. Partial credit is a way to fail."""
 
     students: tuple[Student, ...]
-    verdict: Verdict
+    rating: Rating
     failures: tuple[Outcome, ...]
     """The first student's. There are none where no program could be built."""
     message: str
@@ -33,8 +34,9 @@ class Pattern:
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
-    """A case whose answer file rejects an output that the class agrees on."""
+    """A case whose answer file or checker rejects an output that the class agrees on."""
 
+    case: Case
     example: Outcome
     agreeing: int
     finished: int
@@ -42,9 +44,13 @@ class Suspect:
 
     @property
     def in_words(self) -> str:
+        checkers = "".join(f"{checker.name} and " for checker in self.case.procedure.checkers)
+        said = fault_in_words(self.example).partition("\n")[0]
         return printable(
-            f"check the answer to {self.example.case}: {self.agreeing:,} of {self.finished:,} "
-            f"programs agree on an output that it rejects ({self.example.message})"
+            f"check {checkers}the answer to {self.case.name}: {self.agreeing:,} of "
+            f"{self.finished:,} programs agree on an output that "
+            + ("is rejected" if checkers else "it rejects")
+            + (f" ({said})" if said else "")
         )
 
 
@@ -59,8 +65,8 @@ def failure_patterns(rows: Sequence[Graded], problem: Problem) -> list[Pattern]:
     alike: dict[object, list[tuple[Student, Result]]] = defaultdict(list)
     for row in rows:
         result = row.results[problem.id]
-        if result and result.verdict not in (Verdict.AC, Verdict.JE):
-            way = tuple((o.case, o.verdict, o.output_key) for o in _failures(result))
+        if result and rating_of(result) not in (Verdict.AC, Verdict.JE):
+            way = tuple((o.case, rating_of(o), o.output_key) for o in _failures(result))
             alike[way].append((row.student, result))
     return [_pattern(members) for members in sorted(alike.values(), key=len, reverse=True)]
 
@@ -83,18 +89,20 @@ def suspects(rows: Sequence[Graded], problem: Problem) -> Iterator[Suspect]:
     votes: dict[str, list[_Vote]] = defaultdict(list)
     for result in filter(None, (row.results[problem.id] for row in rows)):
         outcomes = [case.outcome for case in result.cases]
-        failed = len(_failures(result))
+        failed = sum(o.verdict not in (Verdict.AC, Verdict.JE) for o in outcomes)
         if failed < len(outcomes) or not _fails_for_its_own_reason(outcomes):
             for outcome in outcomes:
                 if outcome.verdict in (Verdict.AC, Verdict.WA):
                     elsewhere = failed - (outcome.verdict is Verdict.WA)
                     votes[outcome.case].append(_Vote(outcome, elsewhere))
     for case in problem.root.cases():
-        if not case.test and (suspect := _suspect(votes[case.name])):
+        # In an exchange or over several passes, no one output is what was rejected.
+        has_one_output = not (case.test or case.procedure.interactor or case.procedure.passes > 1)
+        if has_one_output and (suspect := _suspect(case, votes[case.name])):
             yield suspect
 
 
-def _suspect(votes: Sequence[_Vote]) -> Suspect | None:
+def _suspect(case: Case, votes: Sequence[_Vote]) -> Suspect | None:
     by_output: dict[str, list[_Vote]] = defaultdict(list)
     for vote in votes:
         if vote.outcome.output_key and vote.outcome.output_preview.strip():
@@ -109,7 +117,7 @@ def _suspect(votes: Sequence[_Vote]) -> Suspect | None:
     )
     if len(agreeing) < _AGREEING_PER_RIVAL * rivals:
         return None
-    return Suspect(best.outcome, len(agreeing), len(votes))
+    return Suspect(case, best.outcome, len(agreeing), len(votes))
 
 
 def _fails_for_its_own_reason(outcomes: Sequence[Outcome]) -> bool:
@@ -120,17 +128,18 @@ def _fails_for_its_own_reason(outcomes: Sequence[Outcome]) -> bool:
 
 def _failures(result: Result) -> tuple[Outcome, ...]:
     outcomes = (case.outcome for case in result.cases)
-    return tuple(o for o in outcomes if o.verdict not in (Verdict.AC, Verdict.JE))
+    return tuple(o for o in outcomes if rating_of(o) not in (Verdict.AC, Verdict.JE))
 
 
 def _pattern(members: Sequence[tuple[Student, Result]]) -> Pattern:
     first = members[0][1]
     failures = _failures(first)
+    example = next((o for o in failures if rating_of(o) is rating_of(first)), None)
     hints = Counter(o.hint for _, result in members for o in _failures(result) if o.hint)
     return Pattern(
         students=tuple(student for student, _ in members),
-        verdict=first.verdict,
+        rating=rating_of(first),
         failures=failures,
-        message=f"{failures[0].case}: {failures[0].message}" if failures else first.message,
+        message=f"{example.case}: {fault_in_words(example)}" if example else first.message,
         hint=hints.most_common(1)[0][0] if hints else "",
     )

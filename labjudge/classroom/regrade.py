@@ -7,8 +7,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
+from labjudge.classroom.ratings import PARTIAL, percent, rating_of
 from labjudge.classroom.records import JOINED, LEFT, Gradebook, Graded, Moved
 from labjudge.model.limits import MIB
+from labjudge.model.result import Outcome
 from labjudge.model.text import points_in_words
 
 FORMAT = 1
@@ -55,9 +57,16 @@ def _mark_of(book: Gradebook, row: Graded, name: str) -> _Mark:
     mark, most, result = row.marks[name], book.max_marks[name], row.results[name]
     if result is None:
         return _Mark(mark, most, _MISSING, {})
-    cases = {case.outcome.case: case.outcome.verdict.value for case in result.cases}
+    cases = {case.outcome.case: _in_short(case.outcome) for case in result.cases}
     cases |= dict.fromkeys(result.skipped, _SKIPPED)
-    return _Mark(mark, most, result.verdict.value, cases)
+    return _Mark(mark, most, rating_of(result).value, cases)
+
+
+def _in_short(outcome: Outcome) -> str:
+    """With enough of the credit to account for any move that shows in a mark."""
+    if rating_of(outcome) is PARTIAL:
+        return f"{percent(outcome.credit, decimals=4)} credit"
+    return outcome.verdict.value
 
 
 def write_record(path: Path, record: Record) -> None:

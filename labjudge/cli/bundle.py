@@ -10,7 +10,7 @@ import click
 
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.model.errors import InputError, Mistake
+from labjudge.model.errors import InputError
 from labjudge.model.text import count_of, points_in_words, printable
 
 if TYPE_CHECKING:
@@ -42,25 +42,30 @@ def _packing(command: Callable[..., Status]) -> Callable[..., Status]:
 
 @bundle.command()
 @_packing
-def samples(names: tuple[str, ...], out: Path, sandbox: str | None) -> Status:
+@click.option(
+    "--with-checkers",
+    is_flag=True,
+    help="Hand out checkers and interactors, which may give the solution away.",
+)
+def samples(names: tuple[str, ...], out: Path, sandbox: str | None, with_checkers: bool) -> Status:
     """A copy with only the samples, for students to `judge run`.
 
     With no PROBLEM, takes all under ./problems.
     """
     from labjudge.classroom.bundles.contents import write_zip
     from labjudge.classroom.bundles.sample_tests import sample_tests
-    from labjudge.classroom.bundles.samples import sample_copy, samples_bundle, samples_of
+    from labjudge.classroom.bundles.samples import sample_copy, samples_bundle, why_left_out
     from labjudge.cli.terminal import warn
 
     languages, problems = _load(names, out)
-    no_samples = "has no samples in cases/sample/ or tests/test_sample.py"
-    if not any(map(samples_of, problems)):
-        raise InputError(Mistake(problem.directory, no_samples) for problem in problems)
+    reasons = {problem.id: why_left_out(problem, with_checkers) for problem in problems}
+    if all(reasons.values()):
+        raise InputError(filter(None, reasons.values()))
     copies = {}
     with _judge_for_suites(problems, languages, sandbox) as judge:
         for problem in problems:
-            if not samples_of(problem):
-                warn(printable(f"{problem.directory}: is left out: it {no_samples}"))
+            if reason := reasons[problem.id]:
+                warn(printable(f"{reason.path}: is left out: it {reason.text}"))
                 continue
             suite = problem.build_rules.suite
             tests = sample_tests(judge, problem, suite) if judge and suite else {}
@@ -96,7 +101,7 @@ def gradescope(
     languages, problems = _load(names, out)
     with _judge_for_suites(problems, languages, sandbox) as judge:
         completed = list(map(judge.completed, problems)) if judge else problems
-    contents = autograder_bundle(problems, allow_unconfined)
+    contents = autograder_bundle(problems, languages, allow_unconfined)
     write_zip(out, contents, SCRIPTS)
 
     if LANGUAGES in contents:

@@ -130,8 +130,11 @@ def _judge(
         max_marks = marks.max_marks(problems, course.assignment)
         cases = sum(entry.problem.case_count for entry in entries_of(class_.students, problems))
         with progress_bar("Grading", cases) as progress:
-            scored = grade_class(judge, class_.students, problems, progress)
-    rows = tuple(marks.marked(row, course.assignment) for row in scored)
+            results = grade_class(judge, class_.students, problems, progress)
+    rows = tuple(
+        marks.marked(student, own, course.assignment)
+        for student, own in zip(class_.students, results, strict=True)
+    )
     return Gradebook(course.title, problems, max_marks, rows, class_.unmatched, class_.system)
 
 

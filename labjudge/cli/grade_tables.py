@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from labjudge.classroom.ratings import PARTIAL, fault_in_words, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Moved, Student
-from labjudge.cli.terminal import table, verdict_text
+from labjudge.cli.terminal import coloured, table, verdict_text
 from labjudge.model.result import Result
 from labjudge.model.text import points_in_words, printable, some_of
 from labjudge.model.verdict import Verdict
@@ -28,7 +29,7 @@ def sections(book: Gradebook, moved: Sequence[Moved] | None) -> Iterator[str]:
         )
         for row in book.rows
         for problem_id, result in row.results.items()
-        if (result.verdict is not Verdict.AC if result else row.student.unmatched)
+        if (rating_of(result) is not Verdict.AC if result else row.student.unmatched)
     ]
     if failures:
         yield table(("student", "problem", "first failure"), failures, "lll")
@@ -67,6 +68,8 @@ def _points(mark: Fraction | None) -> str:
 def _cell(row: Graded, problem_id: str) -> str:
     mark = row.marks[problem_id]
     if result := row.results[problem_id]:
+        if rating_of(result) is PARTIAL:
+            return f"{coloured(PARTIAL, 'yellow')} {_points(mark)}"
         return f"{verdict_text(result.verdict, width=3)} {_points(mark)}"
     fact = "unmatched" if row.student.unmatched else "missing"
     return f"{fact} {_points(mark)}" if mark else fact
@@ -89,8 +92,8 @@ def _not_graded(student: Student) -> str:
 
 def _first_fault(result: Result) -> str:
     for case in result.cases:
-        if case.outcome.verdict is result.verdict:
-            first_line = case.outcome.message.partition("\n")[0]
+        if rating_of(case.outcome) is rating_of(result):
+            first_line = fault_in_words(case.outcome).partition("\n")[0]
             return printable(f"{case.outcome.case}: {first_line}")
     text = printable(result.message, keep="\n")
     if result.verdict is Verdict.CE and (

@@ -32,7 +32,7 @@ def open_sandbox(name: str, view: View, unconfined_uid: int | None = None) -> Sa
     return SupervisedSandbox(name, view)
 
 
-def choose_sandbox(wanted: str | None) -> str:
+def choose_sandbox(wanted: str | None, last_resort: str = _LAST_RESORT) -> str:
     """The one that is wanted, or else the strongest that works. Never `none` unasked."""
     if wanted == UNCONFINED:
         return wanted
@@ -43,7 +43,7 @@ def choose_sandbox(wanted: str | None) -> str:
             return name
         faults.append(f"  {name}: {fault}")
     heading = "that sandbox does not work here" if wanted else "no sandbox works here"
-    raise JudgeError("\n".join([f"{heading}, so nothing was run.", *faults, _LAST_RESORT]))
+    raise JudgeError("\n".join([f"{heading}, so nothing was run.", *faults, last_resort]))
 
 
 def fault_of(name: str) -> str:

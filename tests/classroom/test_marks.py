@@ -60,20 +60,24 @@ def test_each_started_day_on_the_local_clock_counts(rules, due, handed_in, days)
     ],
 )
 def test_weights_then_lateness_then_overrides(rules, text, total, note):
-    found = marked(row(TWO_DAYS_LATE, "AC WA"), rules(text))
+    found = remarked(row(TWO_DAYS_LATE, "AC WA"), rules(text))
     assert found.total == total
     assert note in " ".join(found.notes) if note else not found.notes
 
 
+def remarked(graded, assignment):
+    return marked(graded.student, graded.results, assignment)
+
+
 def test_an_open_mark_stays_open_unless_the_teacher_settles_it(rules):
     open_ = row(TWO_DAYS_LATE, "AC JE")
-    assert marked(open_, rules(POLICY + "problems: {p: 10}")).total is None
-    assert marked(open_, rules("overrides: {a: {problems: {p: 5}}}")).total == 5
+    assert remarked(open_, rules(POLICY + "problems: {p: 10}")).total is None
+    assert remarked(open_, rules("overrides: {a: {problems: {p: 5}}}")).total == 5
 
 
 def test_no_penalty_is_guessed_and_the_teacher_is_told(rules):
     students = (student("late", is_marked_late=True), student("quiet"), Student("gone", "", {}))
-    assert marked(row(students[0], "AC"), rules(POLICY)).total == 100
+    assert remarked(row(students[0], "AC"), rules(POLICY)).total == 100
     (canvas,) = unknown_time_warnings(Class(students, (), System.CANVAS), rules(POLICY))
     assert "1 student (late): the download marks them late" in canvas
     (moodle,) = unknown_time_warnings(Class(students[1:], (), System.MOODLE), rules(POLICY))

@@ -197,10 +197,10 @@ def test_what_cannot_be_read_leaves_only_its_own_mark_open(course, monkeypatch, 
     problems = load_problems(sorted((course / "problems").iterdir()), languages)
     students = read_class(course / "submissions", problems, languages, course / "scratch").students
     with local_judge(languages, []) as judge:
-        first, second = grade_class(judge, students, problems, lambda _: None)
-    assert [result.verdict for result in first.results.values()] == ["JE", echo]
-    assert "Permission denied" in first.results["double"].message
-    assert (first.total, second.total) == (None, 100)
+        first, second = grade_class(judge, students, problems)
+    assert [result.verdict for result in first.values()] == ["JE", echo]
+    assert "Permission denied" in first["double"].message
+    assert (first["double"].score, second["double"].score) == (None, 100)
 
 
 def test_no_students_folder_is_dropped_unsaid(course):
@@ -214,18 +214,21 @@ def test_files_that_this_grading_did_not_write_are_set_aside(course):
     hand_in(course, {"s1/.keep": "", "gone/.keep": ""})
     command("grade", "--out", "out", cwd=course)
     (course / "submissions/gone").rename(course / "elsewhere")
-    older = ["reports/notes.txt", "reports/s1.txt", "import-canvas.csv", "stale/s1.txt"]
+    older = ["reports/notes.html", "reports/s1.txt", "import-canvas.csv", "stale/gone.html"]
     out = write_files(course / "out", dict.fromkeys(older, ""))
     done = command("grade", "--out", "out", cwd=course)
-    assert sorted(path.name for path in out.glob("reports/*")) == ["notes.txt", "s1.html"]
-    assert sorted(path.name for path in out.glob("stale/*")) == [
-        "gone.html",
-        "import-canvas.csv",
-        "s1 (2).txt",
+    assert sorted(path.name for path in out.glob("reports/*")) == [
+        "notes.html",
+        "s1.html",
         "s1.txt",
     ]
+    assert sorted(path.name for path in out.glob("stale/*")) == [
+        "gone (2).html",
+        "gone.html",
+        "import-canvas.csv",
+    ]
     assert re.search(r"^gone +total +0 +is no longer graded", done.stdout, re.M)
-    assert "notes.txt is not a report of this run" in done.stderr
+    assert "notes.html is not a report of this run" in done.stderr
 
 
 def test_the_table_shows_the_telling_line_of_a_link_error(course):

@@ -1,12 +1,25 @@
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
+from labjudge.formats.problems import load_problems
 from labjudge.judging.student_view import student_view
+from labjudge.languages.registry import load_languages
+from labjudge.model.problem import Case, Group, Problem
+from labjudge.model.procedure import Procedure, Referee
 from labjudge.model.result import JUDGE_ERROR_FEEDBACK, CaseResult, Outcome, Result
 from labjudge.model.stored import Blob
 from labjudge.model.verdict import Verdict
 from tests.support import judge_one, make_problem
+
+
+def problem_with(procedure):
+    case = Case("1", Path(), Path(), procedure=procedure)
+    return Problem("p", "P", Path(), Group("", (case,), None))
+
+
+PLAIN = problem_with(Procedure())
 
 
 def result_with(verdict, is_sample):
@@ -26,22 +39,33 @@ def result_with(verdict, is_sample):
     ("verdict", "is_sample"), [*((verdict, False) for verdict in Verdict), (Verdict.JE, True)]
 )
 def test_a_hidden_case_or_a_je_shows_only_its_feedback(verdict, is_sample):
-    view = student_view(result_with(verdict, is_sample))
+    view = student_view(result_with(verdict, is_sample), PLAIN)
     assert "PRIVATE" not in repr(view)
     assert view.cases[0].outcome.message == "safe words"
     assert (view.verdict, view.score, view.max_score) == (verdict, 3, 5)
 
 
+@pytest.mark.parametrize("is_sample", [True, False])
+@pytest.mark.parametrize(
+    ("verdict", "shown"),
+    [(Verdict.AC, "safe words"), (Verdict.WA, "safe words"), (Verdict.RTE, "PRIVATE")],
+)
+def test_a_referees_words_for_staff_stay_out_even_where_data_is_shown(verdict, shown, is_sample):
+    problem = problem_with(Procedure((Referee("checker.py", None),)))
+    (case,) = student_view(result_with(verdict, is_sample), problem, not is_sample).cases
+    assert (case.outcome.message, case.outcome.output_preview) == (shown, "PRIVATE")
+
+
 def test_a_sample_is_shown_in_full():
     result = result_with(Verdict.WA, is_sample=True)
-    assert student_view(result) == result
+    assert student_view(result, PLAIN) == result
 
 
 @pytest.mark.parametrize(
     ("verdict", "shown"), [(Verdict.CE, "the reason"), (Verdict.JE, JUDGE_ERROR_FEEDBACK)]
 )
 def test_a_compilers_message_is_shown_and_the_judges_trouble_is_not(verdict, shown):
-    assert student_view(Result(verdict, None, None, "the reason")).message == shown
+    assert student_view(Result(verdict, None, None, "the reason"), PLAIN).message == shown
 
 
 def test_a_program_cannot_pass_hidden_data_to_its_author(tmp_path):
@@ -59,9 +83,10 @@ def test_a_program_cannot_pass_hidden_data_to_its_author(tmp_path):
         if way == "exit":
             sys.exit(73)
     """
-    result = judge_one(make_problem(tmp_path / "problems/p", cases), {"main.py": source})
+    folder = make_problem(tmp_path / "problems/p", cases)
+    result = judge_one(folder, {"main.py": source})
     assert all("PRIVATE" in repr(case) for case in result.cases)
-    view = student_view(result)
+    view = student_view(result, *load_problems([folder], load_languages()))
     assert "PRIVATE" not in repr(view)
     assert [case.outcome.message for case in view.cases] == [
         "Wrong answer",

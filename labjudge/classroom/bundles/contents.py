@@ -10,7 +10,8 @@ from pathlib import Path
 from labjudge.fileio.folders import entries, unreadable
 from labjudge.model.errors import InputError
 from labjudge.model.problem import Case, Problem
-from labjudge.model.submission import File
+from labjudge.model.procedure import Referee
+from labjudge.model.submission import File, Submission
 
 Contents = dict[str, Path | bytes]
 PROBLEMS = "problems"
@@ -29,13 +30,31 @@ def case_files(problem: Problem, cases: Iterable[Case]) -> Contents:
     paths: list[Path] = []
     with_args: dict[Path, set[str]] = {}
     for case in cases:
-        paths += [case.input, case.answer]
+        paths.append(case.input)
+        if case.procedure.yields_answer or case.answer.exists():
+            paths.append(case.answer)
         paths += [file.content for file in case.files if isinstance(file.content, Path)]
         if case.args:
             with_args.setdefault(case.input.parent, set()).add(case.input.stem)
     for folder, stems in with_args.items():
         found = (folder / entry.name for entry in entries(folder))
         paths += [path for path in found if path.suffix.lower() == ".args" and path.stem in stems]
+    return _in_place(problem, paths)
+
+
+def referees_of(cases: Iterable[Case]) -> list[Referee[Submission]]:
+    procedures = {id(case.procedure): case.procedure for case in cases}.values()
+    return [referee for p in procedures for referee in (*p.checkers, p.interactor) if referee]
+
+
+def referee_files(problem: Problem) -> Contents:
+    """The checker and the interactor, with the modules and headers that they use."""
+    referees = referees_of(problem.root.cases())
+    found = (file.content for referee in referees for file in referee.program.files)
+    return _in_place(problem, (path for path in found if isinstance(path, Path)))
+
+
+def _in_place(problem: Problem, paths: Iterable[Path]) -> Contents:
     return {path.relative_to(problem.directory).as_posix(): path for path in paths}
 
 

@@ -8,14 +8,22 @@ from pathlib import Path
 import yaml
 
 from labjudge import __version__
-from labjudge.classroom.bundles.contents import PROBLEMS, Contents, by_name, case_files, under
+from labjudge.classroom.bundles.contents import (
+    PROBLEMS,
+    Contents,
+    by_name,
+    case_files,
+    referee_files,
+    referees_of,
+    under,
+)
 from labjudge.fileio.folders import Budget, entries, files_under
 from labjudge.formats.native.extras import MAX_EXTRA_BYTES, MAX_EXTRA_FILES
+from labjudge.formats.native.kit import STATEMENT_SUFFIXES
 from labjudge.formats.native.spec import FORMAT
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.problem import Case, Problem
 
-_STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf")
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
 _README = """\
 Try your program on the samples before you hand it in.
@@ -38,6 +46,20 @@ def samples_of(problem: Problem) -> list[Case]:
     return [case for case in problem.root.cases() if case.is_sample]
 
 
+def why_left_out(problem: Problem, with_checkers: bool) -> Mistake | None:
+    """Without its referee a copy would compare outputs, and so give wrong verdicts."""
+    if not samples_of(problem):
+        return Mistake(problem.directory, "has no samples in cases/sample/ or tests/test_sample.py")
+    if not with_checkers and (referees := referees_of(problem.root.cases())):
+        names = " and ".join(referee.name for referee in referees)
+        text = (
+            f"cannot be judged without {names}, which may give the solution away; "
+            "if students may read that code, add --with-checkers"
+        )
+        return Mistake(problem.directory, text)
+    return None
+
+
 def samples_bundle(copies: Mapping[str, Contents]) -> Contents:
     """`copies` holds what `sample_copy` made of each problem, by id."""
     commands = [f"    judge run {shlex.quote(f'{PROBLEMS}/{id_}')} YOUR_PROGRAM" for id_ in copies]
@@ -54,7 +76,7 @@ def sample_copy(problem: Problem, tests: Contents) -> Contents:
     contents: Contents = {"problem.yaml": _spec(problem, samples[0])}
     contents |= under("include", by_name(problem.build_rules.include))
     contents |= under("tests", tests) if tests else case_files(problem, samples)
-    contents |= _for_people(problem.directory)
+    contents |= referee_files(problem) | _for_people(problem.directory)
 
     real_directory = problem.directory.resolve()
     if linked := [
@@ -69,7 +91,7 @@ def sample_copy(problem: Problem, tests: Contents) -> Contents:
 
 def _spec(problem: Problem, sample: Case) -> bytes:
     """Written anew, since the teacher's own names the hidden groups and may hold comments."""
-    rules, limits = problem.build_rules, sample.limits
+    rules, limits, procedure = problem.build_rules, sample.limits, sample.procedure
     spec = {
         "format": FORMAT,
         "name": problem.title,
@@ -84,7 +106,18 @@ def _spec(problem: Problem, sample: Case) -> bytes:
         "languages": None if rules.languages is None else list(rules.languages),
         "flags": {language: list(words) for language, words in rules.flags.items()} or None,
         "entry": rules.entry,
+        "time_factors": dict(rules.time_factors) or None,
+        "input_file": procedure.input_file or None,
+        "output_file": procedure.output_file or None,
     }
+    if referees := referees_of([sample]):
+        spec |= {
+            "protocol": str(referees[0].protocol),
+            "checker_args": list(referees[0].args) or None,
+            "passes": procedure.passes,
+            "jury_time_limit": f"{referees[0].limits.cpu_seconds!r}s",
+            "jury_memory_limit": _size(referees[0].limits.memory_bytes),
+        }
     stated = {key: value for key, value in spec.items() if value is not None}
     return yaml.safe_dump(stated, sort_keys=False, allow_unicode=True).encode()
 
@@ -101,7 +134,7 @@ def _for_people(directory: Path) -> Contents:
     statements = [
         path
         for path in files
-        if path.stem.lower() == "statement" and path.suffix.lower() in _STATEMENT_SUFFIXES
+        if path.stem.lower() == "statement" and path.suffix.lower() in STATEMENT_SUFFIXES
     ]
     text = "".join(path.read_text(encoding="utf-8", errors="replace") for path in statements)
     pictures = [

@@ -106,10 +106,10 @@ def _stale_reports(
 ) -> list[Path]:
     """Those that are known to be ours. Any other file may be the teacher's, and stays."""
     current = set(names.values())
-    ours = {*old_names.values(), *(f"{key}.txt" for key in names)}
+    ours = set(old_names.values())
     stale = []
     for path in sorted((folder / REPORTS).iterdir()):
-        if path.name not in current and path.suffix in (".html", ".txt"):
+        if path.name not in current and path.suffix == ".html":
             if path.name in ours:
                 stale.append(path)
             else:

@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.sax.saxutils import quoteattr
 
+from labjudge.classroom.ratings import Rating, fault_in_words, rating_of
 from labjudge.classroom.records import Gradebook
 from labjudge.model.result import Result
 from labjudge.model.text import printable, printable_lines
@@ -47,7 +48,7 @@ def _add_tests(suite: Element, result: Result | None) -> None:
         _add_fault(_test(suite, _WHOLE), result.verdict, result.message)
     for outcome in (case.outcome for case in result.cases):
         test = _test(suite, outcome.case, outcome.usage.wall_seconds)
-        _add_fault(test, outcome.verdict, outcome.message)
+        _add_fault(test, rating_of(outcome), fault_in_words(outcome))
     for name in result.skipped:
         SubElement(_test(suite, name), "skipped", message="it could earn nothing")
 
@@ -59,9 +60,9 @@ def _test(suite: Element, name: str, seconds: float = 0) -> Element:
     )
 
 
-def _add_fault(test: Element, verdict: Verdict, message: str) -> None:
+def _add_fault(test: Element, rating: Rating, message: str) -> None:
     """XML cannot hold control characters, even escaped."""
-    if verdict is not Verdict.AC:
+    if rating is not Verdict.AC:
         text = printable_lines(message)
-        tag = "error" if verdict is Verdict.JE else "failure"
-        SubElement(test, tag, type=verdict.value, message=text.partition("\n")[0]).text = text
+        tag = "error" if rating is Verdict.JE else "failure"
+        SubElement(test, tag, type=rating.value, message=text.partition("\n")[0]).text = text

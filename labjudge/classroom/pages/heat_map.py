@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from labjudge.classroom.ratings import PARTIAL, Rating, rating_of
 from labjudge.classroom.records import Graded, Student
 from labjudge.model.problem import Problem
 from labjudge.model.verdict import Verdict
@@ -12,7 +13,7 @@ from labjudge.model.verdict import Verdict
 # Up to here a row for each student fits on a screen or two.
 _MOST_UNMERGED_STUDENTS = 60
 
-Cells = tuple[Verdict | None, ...]
+Cells = tuple[Rating | None, ...]
 """None for a case that was skipped."""
 
 
@@ -21,6 +22,7 @@ class Column:
     name: str
     label: str
     failed: int
+    """Those who earned partial credit are among them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +30,12 @@ class Row:
     students: tuple[Student, ...]
     cells: Cells
     """Empty where no case was run."""
-    verdict: Verdict | None
+    rating: Rating | None
     """None where nothing was handed in."""
 
     @property
-    def passed(self) -> int:
-        return self.cells.count(Verdict.AC)
+    def passed(self) -> float:
+        return self.cells.count(Verdict.AC) + self.cells.count(PARTIAL) / 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +46,23 @@ class HeatMap:
     rows: tuple[Row, ...]
     """The best first, with like rows together."""
 
+    @property
+    def has_partial_credit(self) -> bool:
+        return any(PARTIAL in row.cells for row in self.rows)
+
 
 def heat_map(graded: Sequence[Graded], problem: Problem) -> HeatMap:
     names = [case.name for case in problem.root.cases()]
-    alike: dict[tuple[Cells, Verdict | None], list[Student]] = defaultdict(list)
+    alike: dict[tuple[Cells, Rating | None], list[Student]] = defaultdict(list)
     for row in graded:
         result = row.results[problem.id]
-        verdicts = {c.outcome.case: c.outcome.verdict for c in result.cases} if result else {}
-        cells = tuple(map(verdicts.get, names)) if verdicts else ()
-        alike[cells, result.verdict if result else None].append(row.student)
+        ratings = {c.outcome.case: rating_of(c.outcome) for c in result.cases} if result else {}
+        cells = tuple(map(ratings.get, names)) if ratings else ()
+        alike[cells, rating_of(result) if result else None].append(row.student)
 
     rows = sorted((Row(tuple(students), *key) for key, students in alike.items()), key=_rank)
     if len(graded) <= _MOST_UNMERGED_STUDENTS:
-        rows = [Row((one,), row.cells, row.verdict) for row in rows for one in row.students]
+        rows = [Row((one,), row.cells, row.rating) for row in rows for one in row.students]
     places = [name.partition("/") if "/" in name else ("", "", name) for name in names]
     return HeatMap(
         tuple((group, len(list(run))) for group, run in groupby(place[0] for place in places)),
@@ -65,8 +71,8 @@ def heat_map(graded: Sequence[Graded], problem: Problem) -> HeatMap:
     )
 
 
-def _rank(row: Row) -> tuple[bool, bool, int, list[str]]:
-    return row.verdict is None, not row.cells, -row.passed, [cell or "" for cell in row.cells]
+def _rank(row: Row) -> tuple[bool, bool, float, list[str]]:
+    return row.rating is None, not row.cells, -row.passed, [cell or "" for cell in row.cells]
 
 
 def _failed(rows: Sequence[Row], column: int) -> int:

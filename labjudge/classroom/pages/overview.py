@@ -13,6 +13,7 @@ from labjudge.classroom.pages.histogram import histogram
 from labjudge.classroom.pages.render import render
 from labjudge.classroom.pages.sources import shared_code
 from labjudge.classroom.patterns import Pattern, Suspect, failure_patterns, suspects
+from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Moved, SimilarPair, Student
 from labjudge.model.problem import Problem
 from labjudge.model.verdict import Verdict
@@ -31,6 +32,7 @@ class _Section:
     problem: Problem
     handed_in: int
     accepted: int
+    partly_accepted: int
     mean: Fraction | None
     heat_map: HeatMap
     patterns: list[Pattern]
@@ -83,10 +85,12 @@ def _people(students: Sequence[Student], links: Mapping[str, str]) -> dict[str, 
 def _section(rows: Sequence[Graded], problem: Problem) -> _Section:
     results = [result for row in rows if (result := row.results[problem.id])]
     marks = [mark for row in rows if (mark := row.marks[problem.id]) is not None]
+    ratings = Counter(map(rating_of, results))
     return _Section(
         problem,
         handed_in=len(results),
-        accepted=sum(result.verdict is Verdict.AC for result in results),
+        accepted=ratings[Verdict.AC],
+        partly_accepted=ratings[PARTIAL],
         mean=statistics.mean(marks) if marks else None,
         heat_map=heat_map(rows, problem),
         patterns=failure_patterns(rows, problem),

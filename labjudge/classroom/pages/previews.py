@@ -20,6 +20,10 @@ def file_preview(path: Path, is_text: bool) -> Preview | None:
         return None
 
 
+def data_preview(data: bytes) -> Preview:
+    return Preview(printable_lines(data[:PREVIEW_BYTES]), len(data) > PREVIEW_BYTES)
+
+
 def output_preview(outcome: Outcome) -> Preview:
     text = outcome.output_preview
     if text.endswith(_CUT_SIGN) and len(text.encode()) >= PREVIEW_BYTES + len(_CUT_SIGN):

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from labjudge.classroom.ratings import PARTIAL
 from labjudge.model.limits import size_in_words
 from labjudge.model.text import count_of, points_in_words, printable, some_of
 from labjudge.model.verdict import Verdict
@@ -34,7 +35,7 @@ def _environment() -> "Environment":
     environment.filters.update(
         points=points_in_words, count_of=count_of, some_of=some_of, size=size_in_words
     )
-    environment.globals["Verdict"] = Verdict
+    environment.globals.update(Verdict=Verdict, PARTIAL=PARTIAL)
     return environment
 
 

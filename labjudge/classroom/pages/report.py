@@ -1,29 +1,33 @@
 """A student's report. The template gets nothing that has not been through `student_view`."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from os.path import expanduser
 
 from labjudge.classroom.pages.difference import side_by_side
-from labjudge.classroom.pages.listing import Listing, plain_lines, window
+from labjudge.classroom.pages.listing import Listing, Preview, plain_lines, window
 from labjudge.classroom.pages.previews import file_preview, output_preview
 from labjudge.classroom.pages.render import render
+from labjudge.classroom.ratings import (
+    PARTIAL,
+    Rating,
+    percent,
+    rating_in_words,
+    rating_of,
+    remark_of,
+)
 from labjudge.classroom.records import Gradebook, Graded
+from labjudge.classroom.showing import DIALOGUE_CAPTION, Captions, captions_of, without_folders
 from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem
-from labjudge.model.result import CaseResult, GroupResult, Result
+from labjudge.model.result import GroupResult, Outcome, Result
 from labjudge.model.verdict import Verdict
-
-# Only the namespaces sandbox hides from a program where it really runs.
-_SCRATCH_FOLDER = re.compile(r"""(?<![^\s"'(])/[^\s"'(]*/labjudge-\w+/""")
 
 
 @dataclass(frozen=True, slots=True)
 class _Chip:
     label: str
-    verdict: Verdict | None
+    rating: Rating | None
     """None for a case that was skipped."""
 
 
@@ -39,13 +43,16 @@ class _Shown:
     """A case whose data the student may see."""
 
     name: str
-    verdict: Verdict
-    message: str = ""
+    rating: Rating
+    rating_in_words: str
+    message: str
+    captions: Captions | None = None
     args: tuple[str, ...] = ()
     file_names: tuple[str, ...] = ()
     input: Listing | None = None
     expected: Listing | None = None
     got: Listing | None = None
+    dialogue: Listing | None = None
     stderr: str = ""
 
 
@@ -54,20 +61,21 @@ class _Section:
     title: str
     mark: Fraction | None
     max_mark: Fraction
-    verdict: Verdict | None = None
+    rating: Rating | None = None
     """None where nothing was handed in."""
     score: Fraction | None = None
     max_score: Fraction | None = None
     language: str = ""
     message: str = ""
     passed: int = 0
+    partly_passed: int = 0
     case_count: int = 0
     groups: tuple[_GroupRow, ...] = ()
     hints: tuple[tuple[str, list[str]], ...] = ()
     """Each with the cases that it is for."""
     shown: tuple[_Shown, ...] = ()
-    withheld: tuple[tuple[tuple[Verdict, str], list[str]], ...] = ()
-    """Failures whose data is not shown: each verdict and feedback, with its cases."""
+    withheld: tuple[tuple[tuple[Rating, str], list[str]], ...] = ()
+    """What is said of cases whose data is not shown: each rating and text, with its cases."""
 
 
 def student_page(book: Gradebook, row: Graded, reveals_hidden: bool) -> bytes:
@@ -77,7 +85,8 @@ def student_page(book: Gradebook, row: Graded, reveals_hidden: bool) -> bytes:
         if result is None:
             sections.append(_Section(problem.title, *marks))
         else:
-            sections.append(_section(problem, student_view(result, reveals_hidden), *marks))
+            view = student_view(result, problem, reveals_hidden)
+            sections.append(_section(problem, view, *marks))
     return render(
         "report.html",
         title=book.title,
@@ -88,51 +97,58 @@ def student_page(book: Gradebook, row: Graded, reveals_hidden: bool) -> bytes:
         notes=row.notes,
         unmatched=[(item.path.name, item.reason) for item in row.student.unmatched],
         sections=sections,
+        dialogue_caption=DIALOGUE_CAPTION,
     )
 
 
 def _section(problem: Problem, view: Result, mark: Fraction | None, max_mark: Fraction) -> _Section:
     cases = {case.name: case for case in problem.root.cases()}
     hints: dict[str, list[str]] = {}
-    withheld: dict[tuple[Verdict, str], list[str]] = {}
+    withheld: dict[tuple[Rating, str], list[str]] = {}
     shown = []
     for seen in view.cases:
-        outcome, case = seen.outcome, cases[seen.outcome.case]
+        outcome, case, rating = seen.outcome, cases[seen.outcome.case], rating_of(seen.outcome)
         if outcome.hint:
             hints.setdefault(outcome.hint, []).append(case.name)
-        if outcome.verdict is Verdict.AC:
-            if seen.is_sample and case.is_sample and not case.test:
-                shown.append(_shown(case, seen, problem))
-        elif seen.is_sample and outcome.verdict is not Verdict.JE:
-            shown.append(_shown(case, seen, problem))
-        else:
-            withheld.setdefault((outcome.verdict, outcome.feedback), []).append(case.name)
+        is_worth_showing = rating is not Verdict.AC or (case.is_sample and not case.test)
+        if seen.is_sample and is_worth_showing and rating is not Verdict.JE:
+            shown.append(_shown_case(case, outcome, problem))
+        elif rating is not Verdict.AC or remark_of(outcome):
+            withheld.setdefault((rating, _feedback(outcome)), []).append(case.name)
 
-    verdicts = {seen.outcome.case: seen.outcome.verdict for seen in view.cases}
+    outcomes = {seen.outcome.case: seen.outcome for seen in view.cases}
+    ratings = list(map(rating_of, outcomes.values()))
     groups = {group.name: group for group in view.groups}
     return _Section(
         problem.title,
         mark,
         max_mark,
-        view.verdict,
+        rating_of(view),
         view.score,
         view.max_score,
         view.language,
-        _without_folders(view.message, problem),
-        passed=sum(verdict is Verdict.AC for verdict in verdicts.values()),
+        without_folders(view.message, [problem.directory]),
+        passed=ratings.count(Verdict.AC),
+        partly_passed=ratings.count(PARTIAL),
         case_count=len(cases),
-        groups=tuple(_group_rows(problem.root, groups, verdicts)) if view.cases else (),
+        groups=tuple(_group_rows(problem.root, groups, outcomes)) if view.cases else (),
         hints=tuple(hints.items()),
-        shown=tuple(sorted(shown, key=lambda case: case.verdict is Verdict.AC)),
+        shown=tuple(sorted(shown, key=lambda case: case.rating is Verdict.AC)),
         withheld=tuple(withheld.items()),
     )
 
 
+def _feedback(outcome: Outcome) -> str:
+    if rating_of(outcome) is PARTIAL:
+        return ": ".join(filter(None, (rating_in_words(outcome), remark_of(outcome))))
+    return outcome.feedback or outcome.verdict.in_words
+
+
 def _group_rows(
-    group: Group, results: Mapping[str, GroupResult], verdicts: Mapping[str, Verdict]
+    group: Group, results: Mapping[str, GroupResult], outcomes: Mapping[str, Outcome]
 ) -> Iterator[_GroupRow]:
     chips = tuple(
-        _Chip(child.name.removeprefix(f"{group.name}/"), verdicts.get(child.name))
+        _chip(child.name.removeprefix(f"{group.name}/"), outcomes.get(child.name))
         for child in group.children
         if isinstance(child, Case)
     )
@@ -140,40 +156,50 @@ def _group_rows(
         yield _GroupRow(results.get(group.name), chips)
     for child in group.children:
         if isinstance(child, Group):
-            yield from _group_rows(child, results, verdicts)
+            yield from _group_rows(child, results, outcomes)
 
 
-def _shown(case: Case, seen: CaseResult, problem: Problem) -> _Shown:
-    outcome = seen.outcome
-    message = _without_folders(outcome.message, problem)
+def _chip(label: str, outcome: Outcome | None) -> _Chip:
+    if outcome and rating_of(outcome) is PARTIAL:
+        return _Chip(f"{label} ({percent(outcome.credit)})", PARTIAL)
+    return _Chip(label, outcome.verdict if outcome else None)
+
+
+def _shown_case(case: Case, outcome: Outcome, problem: Problem) -> _Shown:
     if case.test:
-        return _Shown(case.name, outcome.verdict, message)
+        message = without_folders(outcome.message, [problem.directory])
+        return _Shown(case.name, outcome.verdict, outcome.verdict.in_words, message)
     given, answer = (file_preview(path, case.is_text) for path in (case.input, case.answer))
-    output = output_preview(outcome)
-    expected = got = None
-    if outcome.verdict is Verdict.AC:
-        expected = window(plain_lines(answer), answer.is_cut) if answer else None
-    elif answer:
+    return _shown(case, outcome, given, answer, problem)
+
+
+def _shown(
+    case: Case, outcome: Outcome, given: Preview | None, answer: Preview | None, problem: Problem
+) -> _Shown:
+    captions, output = captions_of(case.procedure), output_preview(outcome)
+    has_output = captions.output and (output.text or outcome.verdict is not Verdict.AC)
+    expected, got = _plain(answer) if captions.answer else None, None
+    # A checker may accept many outputs, so a difference from the answer is no mistake.
+    if answer and has_output and not case.procedure.has_referee:
         expected, got = side_by_side(answer, output, case.comparison)
-    else:
-        got = window(plain_lines(output), output.is_cut)
+    elif has_output:
+        got = _plain(output)
+    message = "" if outcome.message == outcome.verdict.in_words else outcome.message
     return _Shown(
         case.name,
-        outcome.verdict,
-        message,
+        rating_of(outcome),
+        rating_in_words(outcome),
+        without_folders(message, [problem.directory]),
+        captions,
         case.args,
         tuple(file.name for file in case.files),
-        window(plain_lines(given), given.is_cut) if given else None,
+        _plain(given),
         expected,
         got,
-        _without_folders(outcome.stderr_preview, problem),
+        _plain(Preview(outcome.dialogue)) if outcome.dialogue else None,
+        without_folders(outcome.stderr_preview, [problem.directory]),
     )
 
 
-def _without_folders(text: str, problem: Problem) -> str:
-    """A traceback through a library names where it is installed, often in the teacher's home."""
-    text = _SCRATCH_FOLDER.sub(".../", text)
-    for folder in (str(problem.directory), expanduser("~")):  # noqa: PTH111 - it cannot raise
-        if folder.startswith("/") and folder != "/":
-            text = text.replace(f"{folder}/", ".../")
-    return text
+def _plain(preview: Preview | None) -> Listing | None:
+    return window(plain_lines(preview), preview.is_cut) if preview else None

@@ -121,7 +121,10 @@ def test_scores_add_up_and_hidden_data_stays_hidden(tmp_path, root):
     assert results["score"] == 6.666667
     assert {results[f"{key}_format"] for key in ("output", "test_output", "test_name")} == {"text"}
     sample = results["tests"][0]["output"]
-    assert "Input:\n  4\nExpected:\n  8\nYour output:\n  8.0\nStandard error:\n  <b> 4" in sample
+    assert (
+        "Input:\n  4\nExpected output:\n  8\nYour output:\n  8.0\nStandard error:\n  <b> 4"
+        in sample
+    )
     assert "Hint: " in sample
     assert "Not run: hard must pass first" in results["tests"][5]["output"]
     text = json.dumps(results)

@@ -16,26 +16,23 @@ from labjudge.classroom.bundles.contents import PROBLEMS
 from labjudge.classroom.bundles.gradescope.results import results_fields
 from labjudge.classroom.bundles.gradescope.settings import SETTINGS, read_settings
 from labjudge.classroom.bundles.gradescope.unprivileged import unprivileged_user
+from labjudge.classroom.grade import grade_class
 from labjudge.classroom.intake import read_class
-from labjudge.classroom.records import Damaged, Handin, Student, Unreadable
+from labjudge.classroom.records import Student
 from labjudge.fileio.atomic import replace_all
 from labjudge.formats.problems import load_problems
-from labjudge.judging.judge import Entry, Judge
 from labjudge.judging.local import local_judge
-from labjudge.judging.score import unbuilt
 from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.problem import Problem
 from labjudge.model.result import Result
 from labjudge.model.text import printable, printable_lines
 from labjudge.model.verdict import Verdict
-from labjudge.sandbox.choice import CONFINING, UNCONFINED, fault_of
+from labjudge.sandbox.choice import UNCONFINED, choose_sandbox
 
 _FAILED = 3
 _SHOWN_UNMATCHED = 50
 _NO_SANDBOX = """\
-this host offers no sandbox, so nothing was run.
-{faults}
 To run submissions as an unprivileged user who cannot read the answers, make the zip again with
 `judge bundle gradescope --allow-unconfined`, upload it, and regrade. docs/bundles.md says what
 that does not guard against."""
@@ -68,26 +65,26 @@ def grade(root: Path) -> None:
     ):
         problems = [judge.completed(problem) for problem in problems]
         student = _read(root / "submission", problems, languages, Path(scratch))
-        handins = student.handins
-        results = {p.id: _result(judge, p, handins[p.id]) for p in problems if p.id in handins}
+        (results,) = grade_class(judge, [student], problems)
+    for problem_id, result in results.items():
+        if result and result.score is None:
+            raise JudgeError(f"{problem_id}: {_why_open(result)}")
 
     notes = [
         printable(f"Not used: {_own_name(unmatched.path, Path(scratch))}: {unmatched.reason}")
         for unmatched in student.unmatched[:_SHOWN_UNMATCHED]
     ]
-    fields = results_fields(problems, results, notes)
+    fields = results_fields(problems, results, notes, root)
     replace_all({root / "results" / "results.json": json.dumps(fields, indent=1).encode()})
 
 
 def _sandbox(allows_unconfined: bool) -> str:
-    faults = []
-    for name in CONFINING:
-        if not (fault := fault_of(name)):
-            return name
-        faults.append(f"  {name}: {fault}")
-    if not allows_unconfined:
-        raise JudgeError(_NO_SANDBOX.format(faults="\n".join(faults)))
-    return UNCONFINED
+    try:
+        return choose_sandbox(None, _NO_SANDBOX)
+    except JudgeError:
+        if allows_unconfined:
+            return UNCONFINED
+        raise
 
 
 def _copy_in(scratch: Path) -> Path:
@@ -112,17 +109,9 @@ def _own_name(path: Path, scratch: Path) -> Path:
     return path.relative_to(copy) if path.is_relative_to(copy) else Path(path.name)
 
 
-def _result(judge: Judge, problem: Problem, handin: Handin) -> Result:
-    if isinstance(handin, Unreadable):
-        raise JudgeError(f"{problem.id}: {handin.cause}")
-    if isinstance(handin, Damaged):
-        return unbuilt(problem.root, Verdict.CE, printable_lines(handin.cause))
-    (result,) = judge.results([Entry(problem, handin)])
-    if result.score is None:
-        failed = (case.outcome for case in result.cases if case.outcome.verdict is Verdict.JE)
-        reason = next((f"{outcome.case}: {outcome.message}" for outcome in failed), result.message)
-        raise JudgeError(f"{problem.id}: {reason}")
-    return result
+def _why_open(result: Result) -> str:
+    failed = (case.outcome for case in result.cases if case.outcome.verdict is Verdict.JE)
+    return next((f"{outcome.case}: {outcome.message}" for outcome in failed), result.message)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import labjudge
-from labjudge.classroom.bundles.contents import PROBLEMS, Contents, by_name, case_files, under
+from labjudge.classroom.bundles.contents import (
+    PROBLEMS,
+    Contents,
+    by_name,
+    case_files,
+    referee_files,
+    under,
+)
 from labjudge.classroom.bundles.gradescope.settings import SETTINGS, settings_file
 from labjudge.fileio.folders import entries, is_litter
 from labjudge.formats.native.reader import SPEC_NAMES
 from labjudge.formats.native.suite import LISTING
-from labjudge.languages.registry import user_languages_path
+from labjudge.languages.registry import Languages, language_of, user_languages_path
 from labjudge.model.problem import Problem
 
 SCRIPTS = ("setup.sh", "setup_python.sh", "run_autograder")
@@ -27,10 +34,12 @@ _UBUNTU_PACKAGES = {
 }
 
 
-def autograder_bundle(problems: Sequence[Problem], allows_unconfined: bool) -> Contents:
+def autograder_bundle(
+    problems: Sequence[Problem], languages: Languages, allows_unconfined: bool
+) -> Contents:
     contents: Contents = {name: Path(__file__).with_name("scripts") / name for name in SCRIPTS}
     contents[SETTINGS] = settings_file([problem.id for problem in problems], allows_unconfined)
-    contents["packages.txt"] = _lines(_ubuntu_packages(problems))
+    contents["packages.txt"] = _lines(_ubuntu_packages(problems, languages))
     contents |= _labjudge()
     if user_languages_path().is_file():
         contents[LANGUAGES] = user_languages_path()
@@ -49,18 +58,19 @@ def _needed_to_judge(problem: Problem) -> Contents:
     }
     contents |= under("include", by_name(problem.build_rules.include))
     if suite is None:
-        return contents | case_files(problem, problem.root.cases())
+        return contents | case_files(problem, problem.root.cases()) | referee_files(problem)
     if suite.listing is not None:
         contents[f"tests/{LISTING}"] = suite.listing
     return contents | under("tests", by_name(suite.files))
 
 
-def _ubuntu_packages(problems: Sequence[Problem]) -> list[str]:
-    allowed: set[str] = set()
-    for rules in (problem.build_rules for problem in problems):
-        if rules.suite is None:
-            allowed.update(rules.languages or _UBUNTU_PACKAGES)
-    compilers = [package for language, package in _UBUNTU_PACKAGES.items() if language in allowed]
+def _ubuntu_packages(problems: Sequence[Problem], languages: Languages) -> list[str]:
+    used: set[str | None] = set()
+    for problem in problems:
+        if problem.build_rules.suite is None:
+            used.update(problem.build_rules.languages or _UBUNTU_PACKAGES)
+            used.update(language_of(languages, name) for name in referee_files(problem))
+    compilers = [package for language, package in _UBUNTU_PACKAGES.items() if language in used]
     return [*_FOR_THE_SUPERVISOR, *compilers]
 
 

@@ -6,10 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 from textwrap import indent
 
+from labjudge.classroom.ratings import PARTIAL, rating_in_words, rating_of, remark_of
+from labjudge.classroom.showing import DIALOGUE_CAPTION, captions_of, without_folders
 from labjudge.fileio.text import clean
 from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem, ScoreRule
-from labjudge.model.result import CaseResult, Result
+from labjudge.model.result import CaseResult, Outcome, Result
 from labjudge.model.text import PREVIEW_BYTES, printable, printable_lines, score_in_words
 from labjudge.model.verdict import Verdict
 
@@ -18,19 +20,22 @@ _DECIMALS = 6
 
 
 def results_fields(
-    problems: Sequence[Problem], results: Mapping[str, Result], notes: Sequence[str]
+    problems: Sequence[Problem],
+    results: Mapping[str, Result | None],
+    notes: Sequence[str],
+    root: Path,
 ) -> Fields:
-    """`results` lacks the problems for which nothing was handed in. No mark may be open."""
+    """No mark may be open. Paths under the autograder's `root` are not given in full."""
     tests: list[Fields] = []
     lines, total = [], Fraction(0)
     for problem in problems:
         title, max_score = printable(problem.title), problem.root.max_score
-        if problem.id not in results:
+        if (result := results[problem.id]) is None:
             text = f"No file was found for this problem. Name yours after {printable(problem.id)}."
             tests.append(_test(title, Fraction(0), max_score, False, text))
             lines.append(f"{title}: nothing handed in")
             continue
-        view = student_view(results[problem.id])
+        view = student_view(result, problem)
         assert view.score is not None
         total += view.score
         lines.append(f"{title}: {score_in_words(view.score, max_score)}")
@@ -41,13 +46,15 @@ def results_fields(
             tests.append(_test(title, view.score, max_score, False, text))
     return {
         "score": _number(total),
-        "output": "\n".join([*lines, *notes]),
+        "output": without_folders("\n".join([*lines, *notes]), [root]),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "tests": tests,
+        "tests": [
+            test | {"output": without_folders(str(test["output"]), [root])} for test in tests
+        ],
     }
 
 
@@ -60,7 +67,7 @@ def _tests_of(root: Group, view: Result, title: str) -> Iterator[Fields]:
         name = f"{title}: {printable(node.name)}"
         if isinstance(node, Case):
             if found := cases.get(node.name):
-                passed = found.outcome.verdict is Verdict.AC
+                passed = rating_of(found.outcome) is Verdict.AC
                 yield _test(name, found.score, node.points, passed, _account(node, found))
             else:
                 yield _test(name, Fraction(0), node.points, False, skipped)
@@ -77,33 +84,43 @@ def _tests_of(root: Group, view: Result, title: str) -> Iterator[Fields]:
             for case in node.cases()
             if case.name in cases
         ]
-        text = "\n".join(["These points need every case of the group.", *(lines or [skipped])])
-        yield _test(name, group.score, group.max_score, group.verdict is Verdict.AC, text)
+        rule = "These points need every case of the group."
+        if rating_of(group) is PARTIAL and node.score_rule is ScoreRule.MIN:
+            rule = "The group earns the credit of its weakest case."
+        text = "\n".join([rule, *(lines or [skipped])])
+        yield _test(name, group.score, group.max_score, rating_of(group) is Verdict.AC, text)
 
     return visit(root, "Not run.")
 
 
 def _account(case: Case, seen: CaseResult) -> str:
-    outcome = seen.outcome
-    lines = [outcome.feedback or outcome.verdict.in_words]
-    if outcome.message and outcome.message not in lines:
+    outcome, rating = seen.outcome, rating_of(seen.outcome)
+    words, remark = rating_in_words(outcome), remark_of(outcome)
+    lines = [remark] if remark.startswith(words) else [words, remark]
+    if outcome.message not in (outcome.feedback, words):
         lines.append(outcome.message)
     if outcome.hint:
         lines.append(f"Hint: {outcome.hint}")
-    if seen.is_sample and outcome.verdict not in (Verdict.AC, Verdict.JE):
-        shown = {}
-        if not case.test:
-            shown = {
-                "Arguments": printable(shlex.join(case.args)),
-                "Input": _start_of(case.input, case.is_text),
-                "Expected": _start_of(case.answer, case.is_text),
-                "Your output": outcome.output_preview or "(nothing)",
-            }
-        shown["Standard error"] = outcome.stderr_preview
+    if seen.is_sample and rating not in (Verdict.AC, Verdict.JE):
         lines += [
-            f"{label}:\n{indent(text.rstrip(), '  ')}" for label, text in shown.items() if text
+            f"{caption}:\n{indent(text.rstrip(), '  ')}"
+            for caption, text in _texts(case, outcome)
+            if caption and text
         ]
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
+
+
+def _texts(case: Case, outcome: Outcome) -> Iterator[tuple[str, str]]:
+    if not case.test:
+        captions = captions_of(case.procedure)
+        yield "Arguments", printable(shlex.join(case.args))
+        yield captions.input, _start_of(case.input, case.is_text)
+        if captions.answer:
+            yield captions.answer, _start_of(case.answer, case.is_text)
+        if outcome.output_preview or outcome.verdict is not Verdict.AC:
+            yield captions.output, outcome.output_preview or "(nothing)"
+        yield DIALOGUE_CAPTION, outcome.dialogue
+    yield "Standard error", outcome.stderr_preview
 
 
 def _start_of(path: Path, is_text: bool) -> str:

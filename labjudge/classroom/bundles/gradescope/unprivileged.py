@@ -33,7 +33,10 @@ echo tried
 
 
 def unprivileged_user(root: Path, problems: Sequence[Problem]) -> int:
-    """Closes the autograder's folders to it, and proves that they are closed."""
+    """Closes the autograder's folders to it, and proves that they are closed.
+
+    Checkers and interactors run as the next user, out of the submission's reach.
+    """
     if os.geteuid() != 0:
         raise JudgeError("there is no sandbox, and only root can run programs as another user")
     cache_directory().mkdir(parents=True, exist_ok=True)
@@ -49,13 +52,15 @@ def unprivileged_user(root: Path, problems: Sequence[Problem]) -> int:
 def unused_uid() -> int:
     """By chance, since containers on one host share each user's allowance of processes."""
     taken = {user.pw_uid for user in pwd.getpwall()} | {group.gr_gid for group in grp.getgrall()}
-    return random.choice([uid for uid in _UIDS if uid not in taken])
+    return random.choice([uid for uid in _UIDS if taken.isdisjoint((uid, uid + 1))])
 
 
 def require_shut_out(uid: int, root: Path, problems: Sequence[Problem]) -> None:
     """Tries it as a submission would, since some file systems accept modes and ignore them."""
-    answers = [list(problem.root.cases())[-1].answer for problem in problems]
-    unreadable = [*answers, root / "source", root / "results", cache_directory()]
+    last_cases = [list(problem.root.cases())[-1] for problem in problems]
+    # An interactive problem may have no answers, and keeps its secrets in its inputs.
+    secrets = [case.answer if case.answer.exists() else case.input for case in last_cases]
+    unreadable = [*secrets, root / "source", root / "results", cache_directory()]
     unwritable = [root, root / "source", root / "results", root / "run_autograder", root / "venv"]
     arguments = map(str, [*unreadable, "--", *unwritable])
     command = Command(("/bin/sh", "-c", _PROBE, "sh", *arguments), Limits(cpu_seconds=10))
