@@ -1,0 +1,144 @@
+"""Adds the inputs that a search found to a problem's cases."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labjudge.fileio.atomic import replace_all
+from labjudge.fileio.folders import content_of, is_litter
+from labjudge.fileio.settings import suggest
+from labjudge.fileio.text import clean
+from labjudge.formats.native.cases import SAMPLE_GROUP
+from labjudge.formats.native.reader import read_spec
+from labjudge.judging.counterexamples import Counterexample
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Case, Group, Problem
+from labjudge.model.submission import File
+from labjudge.model.text import some_of
+
+_GROUP_NAME = re.compile(r"\w(?:[\w .+-]{0,98}\w)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where the new cases of a group go."""
+
+    group: str
+    folder: Path
+    prefix: str
+    """What the names of the cases in this folder start with."""
+    answer_suffix: str = ".out"
+    validator_args: tuple[str, ...] = ()
+    is_sample: bool = False
+
+
+def save_cases(
+    problem: Problem, finds: Sequence[Counterexample], group: str | None, stem: str
+) -> list[str]:
+    """Writes each find as STEM-N, all or none, and gives the names of the new cases.
+
+    A find that is a case already is left out. Raises InputError if one is not valid in `group`.
+    """
+    yields_answer = next(problem.root.cases()).procedure.yields_answer
+    distinct = {(find.input, find.args, find.files): find for find in finds}
+    free_stems: dict[Path, Iterator[str]] = {}
+    contents: dict[Path, Path | bytes] = {}
+    names = []
+    for find in distinct.values():
+        if case_holding(problem, find):
+            continue
+        place = place_for(problem, find, group)
+        name = next(free_stems.setdefault(place.folder, _free_stems(problem, place.folder, stem)))
+        names.append(place.prefix + name)
+        contents[place.folder / f"{name}.in"] = find.input
+        if yields_answer:
+            contents[place.folder / (name + place.answer_suffix)] = find.answer
+        if find.args:
+            contents[place.folder / f"{name}.args"] = f"{shlex.join(find.args)}\n".encode()
+        for file in find.files:
+            contents[place.folder / f"{name}.files" / file.name] = file.content
+    try:
+        for path in contents:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        replace_all(contents)
+    except OSError as error:
+        text = f"the new cases cannot be written: {error.strerror}"
+        raise InputError.at(problem.directory, text) from error
+    return names
+
+
+def case_holding(problem: Problem, find: Counterexample) -> str | None:
+    """The case that has this input already."""
+    return next((case.name for case in problem.root.cases() if _holds(case, find)), None)
+
+
+def place_for(problem: Problem, find: Counterexample, group: str | None) -> Place:
+    """By default the last hidden group that allows the input, as that tends to be the widest."""
+    places = list(_places(problem.root))
+    valid = [place for place in places if place.validator_args not in find.refused_with]
+    if group is None:
+        chosen = ([place for place in valid if not place.is_sample] or valid or places)[-1]
+    else:
+        chosen = place_called(problem, group)
+    if chosen.validator_args in find.refused_with:
+        others = f"; it is in {some_of([place.group for place in valid])}" if valid else ""
+        text = f"nothing was saved: the input is not valid in the group {chosen.group}{others}"
+        raise InputError.at(problem.directory, text)
+    return chosen
+
+
+def place_called(problem: Problem, group: str) -> Place:
+    """Raises InputError unless the group exists, or needs only a folder to exist."""
+    places = {place.group: place for place in _places(problem.root)}
+    group = re.sub(r"(?i)^cases/|/$", "", group.replace("\\", "/"))
+    for name in (group, *(name for name in places if name.casefold() == group.casefold())):
+        if name in places:
+            return places[name]
+    is_sample = group.lower() == SAMPLE_GROUP
+    if not _GROUP_NAME.fullmatch(group) or is_litter(group) or group.lower().endswith(".files"):
+        raise InputError.at(problem.directory, f"'{group}' cannot name a group of cases")
+    if not is_sample and read_spec(problem.directory)[0].groups:
+        text = f"has no group {group} under `groups`; {suggest(group, places)}"
+        raise InputError.at(problem.directory, text)
+    folders = (path for path in problem.directory.iterdir() if path.name.lower() == "cases")
+    folder = next(folders, problem.directory / "cases") / group
+    return Place(group, folder, f"{group}/", is_sample=is_sample)
+
+
+def _places(group: Group) -> Iterator[Place]:
+    if cases := [child for child in group.children if isinstance(child, Case)]:
+        last = cases[-1]
+        prefix = "".join(last.name.rpartition("/")[:2])
+        suffix = last.answer.suffix.lower()
+        yield Place(
+            group.name, last.input.parent, prefix, suffix, last.validator_args, last.is_sample
+        )
+    for child in group.children:
+        if isinstance(child, Group):
+            yield from _places(child)
+
+
+def _free_stems(problem: Problem, folder: Path, stem: str) -> Iterator[str]:
+    """Cases that are yet to be generated have no file, and files may be newer than `problem`."""
+    paths = [case.input for case in problem.root.cases() if case.input.parent == folder]
+    taken = {path.stem.casefold() for path in (*paths, *folder.glob("*"))}
+    names = (f"{stem}-{number}" for number in itertools.count(1))
+    yield from (name for name in names if name.casefold() not in taken)
+
+
+def _holds(case: Case, find: Counterexample) -> bool:
+    if case.args != find.args or not case.input.is_file():
+        return False
+    # CRLF can double a file, and a byte order mark adds three bytes.
+    if not len(find.input) <= case.input.stat().st_size <= 2 * len(find.input) + 3:
+        return False
+    given = case.input.read_bytes()
+    is_same = (clean(given) if case.is_text else given) == find.input
+    return is_same and _contents(case.files) == _contents(find.files)
+
+
+def _contents(files: Sequence[File]) -> dict[str, bytes]:
+    return {file.name: content_of(file) for file in files}
