@@ -61,8 +61,8 @@ def load_problems(
     return problems
 
 
-def load_kit(problem: Problem, languages: Languages) -> Kit:
-    return read_kit(problem, languages)
+def load_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    return read_kit(problem, languages, mistakes)
 
 
 def private_folders(problems: Sequence[Problem]) -> list[Path]:

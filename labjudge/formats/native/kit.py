@@ -1,6 +1,8 @@
 """Finds the setter's programs that go with a problem."""
 
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +24,12 @@ from labjudge.model.verdict import Verdict
 
 STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf")
 
+_COMPANION_SUFFIXES = (*STATEMENT_SUFFIXES, "", ".in", ".out", ".ans", ".o", ".exe", ".class")
+_LOOKALIKES = {
+    "interactor": re.compile(r".*interactor.*|interact(ive|ion)?"),
+    "checker": re.compile(r".*checker.*|check|chk|spj|special_?judge|output_?validators?"),
+    "validator": re.compile(r".*validator.*|val|validate"),
+}
 _FAILURES = frozenset({Verdict.WA, Verdict.TLE, Verdict.MLE, Verdict.OLE, Verdict.RTE})
 _EXPECTED_BY_FOLDER = {
     "accepted": RIGHT,
@@ -36,35 +44,50 @@ _EXPECTED_BY_FOLDER = {
 }
 
 
-def read_kit(problem: Problem, languages: Languages) -> Kit:
+def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    """Raises InputError with all mistakes. Given a list for them, it returns what can be read."""
     directory = problem.directory
     paths = paths_in(directory)
     spec, document = read_spec(directory)
     limits = jury_limits(spec)
+    found: list[Mistake] = []
 
+    reference = None
+    with _noted(found):
+        reference = _reference(paths, languages)
     validators = []
-    if path := program_called("validator", paths, languages):
-        validators.append(Tool(path, read_program(path, directory, languages), limits, (0, 42)))
+    with _noted(found):
+        if path := program_called("validator", paths, languages):
+            source = read_program(path, directory, languages)
+            validators.append(Tool(path, source, limits, (0, 42)))
+
     generating = replace(limits, output_bytes=MAX_CASE_BYTES)
-    generators = _generators(
-        [
-            Tool(path, read_program(path, directory, languages), generating)
-            for folder in _folders_called("generators", paths)
-            for path in programs_among(paths_in(folder), languages)
-        ]
-    )
-    if unknown := [
+    programs = [
+        path
+        for folder in _folders_called("generators", paths)
+        for path in programs_among(paths_in(folder), languages)
+    ]
+    tools = []
+    for path in programs:
+        with _noted(found):
+            tools.append(Tool(path, read_program(path, directory, languages), generating))
+    generators = _generators(tools, found)
+    names = generators.keys() | {path.stem for path in set(programs) - {t.path for t in tools}}
+    found += [
         document.mistake(
             ("generate", key),
             f"there is no generator {call.words[0]} in generators/; "
             + suggest(call.words[0], generators),
         )
         for key, call in spec.generate.items()
-        if call.words[0] not in generators
-    ]:
-        raise InputError(unknown)
+        if call.words[0] not in names
+    ]
+    if mistakes is not None:
+        mistakes += found
+    elif found:
+        raise InputError(found)
 
-    oddities: list[Mistake] = []
+    oddities = list(_lookalikes(problem, paths, [*validators, *tools], languages))
     outside = cross_check_folder(problem)
     statements = (
         path
@@ -72,7 +95,7 @@ def read_kit(problem: Problem, languages: Languages) -> Kit:
         if path.stem.lower() == "statement" and path.suffix.lower() in STATEMENT_SUFFIXES
     )
     return Kit(
-        _reference(paths, languages),
+        reference,
         tuple(_solutions(paths, languages, oddities)),
         tuple(programs_among(paths_in(outside), languages)) if outside.is_dir() else (),
         tuple(validators),
@@ -90,6 +113,14 @@ def cross_check_folder(problem: Problem) -> Path:
     return directory.parent.parent / "reference" / problem.id
 
 
+@contextmanager
+def _noted(mistakes: list[Mistake]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        mistakes += error.mistakes
+
+
 def _reference(paths: list[Path], languages: Languages) -> Path | None:
     found = programs_among((path for path in paths if path.stem.lower() == "reference"), languages)
     if len(found) > 1:
@@ -97,7 +128,7 @@ def _reference(paths: list[Path], languages: Languages) -> Path | None:
     return found[0] if found else None
 
 
-def _generators(tools: list[Tool]) -> dict[str, Tool]:
+def _generators(tools: list[Tool], mistakes: list[Mistake]) -> dict[str, Tool]:
     """By name. A module that another generator imports is not one itself."""
     modules = {
         file.content for tool in tools for file in tool.source.files if file.content != tool.path
@@ -106,7 +137,9 @@ def _generators(tools: list[Tool]) -> dict[str, Tool]:
     for tool in tools:
         twin = tool if tool.path in modules else generators.setdefault(tool.path.stem, tool)
         if twin is not tool:
-            raise InputError.at(tool.path, f"has the same name as {twin.path.name}; rename one")
+            mistakes.append(
+                Mistake(tool.path, f"has the same name as {twin.path.name}; rename one")
+            )
     return generators
 
 
@@ -116,14 +149,39 @@ def _solutions(
     for folder in (path for top in _folders_called("solutions", paths) for path in paths_in(top)):
         expectation = _EXPECTED_BY_FOLDER.get(folder.name.lower().replace("-", "_"))
         if expectation and folder.is_dir():
-            for path in programs_among(paths_in(folder), languages):
-                yield Solution(f"{folder.name}/{path.name}", path, expectation)
+            for path in paths_in(folder):
+                if programs_among([path], languages):
+                    yield Solution(f"{folder.name}/{path.name}", path, expectation)
+                elif not _is_companion(path, languages):
+                    oddities.append(Mistake(path, "is in no known language, so it is not run"))
         elif folder.is_dir():
             advice = suggest(folder.name, _EXPECTED_BY_FOLDER)
             oddities.append(Mistake(folder, f"names no verdict, so it is not run; {advice}"))
         elif programs_among([folder], languages):
             text = "is not run; move it to a folder such as accepted/ or wrong_answer/"
             oddities.append(Mistake(folder, text))
+
+
+def _is_companion(path: Path, languages: Languages) -> bool:
+    """Notes, data, a header, or what a compiler has left."""
+    is_header = any(language.is_code(path.name) for language in languages.values())
+    return is_header or path.suffix.lower() in _COMPANION_SUFFIXES
+
+
+def _lookalikes(
+    problem: Problem, paths: list[Path], tools: list[Tool], languages: Languages
+) -> Iterator[Mistake]:
+    """Programs under the names that other judges use. A module that is imported is in use."""
+    procedure = next(problem.root.cases()).procedure
+    referees = filter(None, (*procedure.checkers, procedure.interactor))
+    sources = [*(tool.source for tool in tools), *(referee.program for referee in referees)]
+    used = {file.content for source in sources for file in source.files}
+    for path in programs_among(paths, languages):
+        stem = path.stem.lower().replace("-", "_")
+        role = next((role for role, like in _LOOKALIKES.items() if like.fullmatch(stem)), None)
+        if role and stem != role and path not in used:
+            name = role + ("/" if path.is_dir() else path.suffix)
+            yield Mistake(path, f"is not used; if it is the {role}, call it {name}")
 
 
 def _folders_called(name: str, paths: list[Path]) -> list[Path]:

@@ -29,8 +29,8 @@ class _Test:
     cpu_seconds: float | None
 
 
-def with_tests(judge: Judge, problem: Problem, suite: Suite) -> Problem:
-    """The reference must pass every test."""
+def with_tests(judge: Judge, problem: Problem, suite: Suite, must_pass: bool = True) -> Problem:
+    """The reference must pass every test, unless the caller is about to judge it."""
     try:
         if suite.reference:
             listed = json.loads(_list(judge, problem, suite.reference))
@@ -39,7 +39,7 @@ def with_tests(judge: Judge, problem: Problem, suite: Suite) -> Problem:
         problem = replace(problem, root=_tree(problem.root, list(_tests(listed)), suite.is_even))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError.at(problem.directory, f"its tests cannot be used: {error}") from error
-    if suite.reference:
+    if suite.reference and must_pass:
         _require_passing(problem, judge.results([Entry(problem, suite.reference)])[0])
     return problem
 

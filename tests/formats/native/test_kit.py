@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import pytest
+
+from labjudge.formats.problems import load_kit
+from labjudge.model.errors import InputError
+from labjudge.model.kit import RIGHT, Score
+from labjudge.model.verdict import Verdict
+
+
+@pytest.fixture
+def kit_of(make, read, languages):
+    """`files` are names of empty files, or a dict."""
+
+    def kit_of(files, spec="", mistakes=None):
+        contents = files if isinstance(files, dict) else dict.fromkeys(files, "")
+        return load_kit(read(make(spec, files=contents), needs_answers=False), languages, mistakes)
+
+    return kit_of
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        (["reference.py", "reference.md", "reference.py.bak"], "reference.py"),
+        (["Reference.CPP", "reference"], "Reference.CPP"),
+        (["reference/main.py"], "reference"),
+        (["solution.py"], None),
+    ],
+)
+def test_the_reference_is_a_source_or_a_folder(kit_of, names, found):
+    reference = kit_of(names).reference
+    assert (reference and reference.name) == found
+
+
+@pytest.mark.parametrize("accepted", ["solutions/accepted", "Solutions/Accepted"])
+@pytest.mark.parametrize(("cwd", "path"), [("../..", "problems/p"), ("..", "p"), (".", ".")])
+def test_solvers_are_found_from_any_working_folder(
+    make, read, languages, monkeypatch, accepted, cwd, path
+):
+    wanted = [f"{accepted}/a.py", f"{accepted}/b/main.c", "../../reference/p/c.cpp"]
+    others = [f"{accepted}/notes.txt", "../../reference/q/e.py"]
+    monkeypatch.chdir(make(files=dict.fromkeys(wanted + others, "")) / cwd)
+    kit = load_kit(read(Path(path)), languages)
+    assert [(s.path.name, s.expectation) for s in kit.solutions] == [("a.py", RIGHT), ("b", RIGHT)]
+    assert [solver.name for solver in kit.cross_checks] == ["c.cpp"]
+    assert not kit.oddities
+
+
+def test_a_folder_says_what_its_solutions_should_get(kit_of):
+    folders = ["Wrong-Answer", "partially_accepted", "rejected", "time_limit_exceeded"]
+    kit = kit_of([f"solutions/{folder}/a.py" for folder in folders])
+    wrong, partial, rejected, slow = (
+        next(s.expectation for s in kit.solutions if s.name == f"{folder}/a.py")
+        for folder in folders
+    )
+    assert (wrong.verdicts, slow.verdicts) == ({Verdict.WA}, {Verdict.TLE})
+    assert partial.score is Score.PARTIAL
+    assert rejected.verdicts == set(Verdict) - {Verdict.AC, Verdict.CE, Verdict.JE}
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("solutions/acepted/a.py", "did you mean accepted?"),
+        ("solutions/a.py", "move it to a folder"),
+        ("solutions/accepted/a.unheard", "no known language"),
+        ("check.cpp", "call it checker.cpp"),
+        ("My-Checker.py", "call it checker.py"),
+        ("output_validators/same/main.py", "call it checker/"),
+        ("interact.py", "call it interactor.py"),
+        ("input_validators/a.py", "call it validator/"),
+    ],
+)
+def test_what_is_unused_but_looks_meant_is_an_oddity(kit_of, name, words):
+    kit = kit_of([name])
+    (oddity,) = kit.oddities
+    assert words in oddity.text
+    assert not kit.solutions
+
+
+def test_programs_in_use_and_their_companions_are_not_odd(kit_of):
+    files = dict.fromkeys(["check.py", "validator.py", "checklist.py", "check.txt"], "")
+    files |= dict.fromkeys([f"solutions/accepted/a{end}" for end in (".c", ".h", "")], "")
+    assert not kit_of({**files, "checker.py": "import check\n"}).oddities
+
+
+def test_tools_get_the_jurys_limits_and_the_problems_headers(kit_of):
+    files = ["validator.cpp", "testlib.h", "generators/big.cpp", "Statement.MD"]
+    kit = kit_of(files, "jury_time_limit: 3s")
+    (validator,) = kit.validators
+    assert validator.fine_exits == (0, 42)
+    assert kit.statement.name == "Statement.MD"
+    for tool in (validator, kit.generators["big"]):
+        assert tool.limits.cpu_seconds == 3
+        assert "testlib.h" in [file.name for file in tool.source.files]
+
+
+def test_a_module_that_a_generator_imports_is_no_generator(kit_of):
+    kit = kit_of({"generators/maze.py": "import shapes\n", "generators/shapes.py": ""})
+    assert list(kit.generators) == ["maze"]
+
+
+def test_all_mistakes_are_told_and_the_rest_can_still_be_had(kit_of):
+    files = ["reference.py", "reference.c", "validator.unheard", "solutions/accepted/a.py"]
+    files += ["generators/maze.py", "generators/maze.c"]
+    spec = "generate: {secret/big: mace 1 100}"
+    with pytest.raises(InputError) as caught:
+        kit_of(files, spec)
+    for words in ("keep one reference", "no known language", "same name", "did you mean maze?"):
+        assert words in str(caught.value)
+
+    mistakes = []
+    kit = kit_of(files, spec, mistakes)
+    assert [m.text for m in mistakes] == [m.text for m in caught.value.mistakes]
+    assert [solution.name for solution in kit.solutions] == ["accepted/a.py"]
