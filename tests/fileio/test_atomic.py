@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import threading
@@ -74,3 +75,18 @@ def test_ctrl_c_waits_for_the_renames_though_another_thread_takes_it(
     finally:
         signal.signal(signal.SIGINT, usual)
     assert contents(tmp_path) == NEW
+
+
+def test_files_are_removed_and_folders_made_with_the_rest_or_not_at_all(tmp_path):
+    write_files(tmp_path, OLD)
+    sources = {
+        tmp_path / "a": None,
+        tmp_path / "absent": None,
+        tmp_path / "x/y/z": lambda: io.BytesIO(b"new z"),
+    }
+    with pytest.raises(IsADirectoryError):
+        replace_all({**sources, tmp_path / "sub": b"x"})
+    assert contents(tmp_path) == OLD
+    assert not (tmp_path / "x").exists()
+    replace_all(sources)
+    assert contents(tmp_path) == {"sub/b": b"old b", "x/y/z": b"new z"}
