@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from labjudge.classroom.ratings import Rating, fault_in_words, rating_of
+from labjudge.classroom.ratings import Rating, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Student
 from labjudge.model.problem import Case, Problem
 from labjudge.model.result import Outcome, Result
@@ -45,12 +45,12 @@ class Suspect:
     @property
     def in_words(self) -> str:
         checkers = "".join(f"{checker.name} and " for checker in self.case.procedure.checkers)
-        said = fault_in_words(self.example).partition("\n")[0]
+        said = self.example.message.partition("\n")[0]
         return printable(
             f"check {checkers}the answer to {self.case.name}: {self.agreeing:,} of "
             f"{self.finished:,} programs agree on an output that "
             + ("is rejected" if checkers else "it rejects")
-            + (f" ({said})" if said else "")
+            + f" ({said})"
         )
 
 
@@ -140,6 +140,6 @@ def _pattern(members: Sequence[tuple[Student, Result]]) -> Pattern:
         students=tuple(student for student, _ in members),
         rating=rating_of(first),
         failures=failures,
-        message=f"{example.case}: {fault_in_words(example)}" if example else first.message,
+        message=f"{example.case}: {example.message}" if example else first.message,
         hint=hints.most_common(1)[0][0] if hints else "",
     )

@@ -6,10 +6,14 @@ from datetime import datetime
 from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labjudge.model.problem import Problem
 from labjudge.model.result import Result
 from labjudge.model.submission import Submission
+
+if TYPE_CHECKING:
+    from labjudge.judging.counterexamples import Counterexample
 
 JOINED = "was not in the last grading"
 LEFT = "is no longer graded"
@@ -89,6 +93,8 @@ class Graded:
     """Why a mark is not the result's score, in sentences that the student may read."""
     is_overridden: bool = False
     """The teacher has set a mark or the total."""
+    counterexamples: Mapping[str, "Counterexample"] = field(default_factory=dict)
+    """By problem id. The student may see all of each."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
-from labjudge.classroom.ratings import PARTIAL, percent, rating_of
+from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import JOINED, LEFT, Gradebook, Graded, Moved
 from labjudge.model.limits import MIB
 from labjudge.model.result import Outcome
@@ -63,9 +63,9 @@ def _mark_of(book: Gradebook, row: Graded, name: str) -> _Mark:
 
 
 def _in_short(outcome: Outcome) -> str:
-    """With enough of the credit to account for any move that shows in a mark."""
+    """With enough digits to account for any move that shows in a mark."""
     if rating_of(outcome) is PARTIAL:
-        return f"{percent(outcome.credit, decimals=4)} credit"
+        return f"{float(100 * outcome.credit):.7g}% credit"
     return outcome.verdict.value
 
 

@@ -129,6 +129,12 @@ def run(options: Options, problem: str, source: Path) -> Status:
     is_flag=True,
     help="Show the data of hidden cases in the students' reports.",
 )
+@click.option(
+    "--counterexamples",
+    "wants_counterexamples",
+    is_flag=True,
+    help="Search for a small failing input to put in each failing student's report.",
+)
 @_judging
 def grade(options: Options, **request: Any) -> Status:
     """Grade a class.
@@ -175,6 +181,58 @@ def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
     from labjudge.cli.regen import regen
 
     return regen(options, problems, check)
+
+
+@judge.command()
+@click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
+@_judging
+def verify(options: Options, problems: tuple[str, ...]) -> Status:
+    """Check that a problem is sound: inputs, answers, solutions, checker and time limit.
+
+    With no PROBLEM, does all under ./problems. Errors give exit status 1; advice does not.
+    """
+    from labjudge.cli.verify import verify
+
+    return verify(options, problems)
+
+
+@judge.command()
+@click.argument("problem")
+@click.argument("programs", nargs=-1, metavar="[PROGRAM]...")
+@click.option(
+    "--add", "adds", is_flag=True, help="Add a few cases that reject what was told apart."
+)
+@click.option("--group", metavar="NAME", help="Where --add puts them.  [default: the last group]")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 86_400),
+    default=2,
+    metavar="S",
+    show_default=True,
+    help="How long to search for each survivor. 0 only lists them.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 10**9),
+    default=1,
+    metavar="N",
+    show_default=True,
+    help="Another seed tries other inputs.",
+)
+@_judging
+def mutate(options: Options, problem: str, programs: tuple[str, ...], **search: Any) -> Status:
+    """List the small slips in right programs that the cases fail to reject.
+
+    With no PROGRAM, mutates the reference and the accepted solutions in Python, C and C++.
+    """
+    if search["group"] is not None and not search["adds"]:
+        raise click.UsageError("--group needs --add")
+    if not search["seconds"] >= 0 or (search["adds"] and not search["seconds"]):
+        raise click.UsageError("--seconds must be a number, and above 0 with --add")
+    from labjudge.authoring.mutate.stages import Search
+    from labjudge.cli.mutate import run_mutate
+
+    return run_mutate(options, problem, programs, Search(**search))
 
 
 @judge.command()

@@ -37,6 +37,7 @@ class Request:
     assignment: Path | None
     lms_export: Path | None
     reveals_hidden: bool
+    wants_counterexamples: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +55,13 @@ def grade(options: Options, request: Request) -> Status:
     languages = load_languages()
     if request.reveals_hidden and not request.out:
         warn("--reveal-hidden changes only the reports, and there are none without --out")
+    is_searching = request.wants_counterexamples and bool(request.out or options.as_json)
+    if request.wants_counterexamples and not is_searching:
+        warn("--counterexamples go in the reports and the JSON, so add --out or --json")
     with tempfile.TemporaryDirectory(prefix="labjudge-class-") as scratch:
         course = _read_course(request, languages, Path(scratch))
         given = (request.submissions, request.out, Path(scratch))
-        book = _judge(options, course, languages, list(filter(None, given)))
+        book = _judge(options, course, languages, list(filter(None, given)), is_searching)
 
         for item in book.unmatched:
             _warn(f"not graded: {item.path} {item.reason}")
@@ -122,7 +126,11 @@ def _read_course(request: Request, languages: Languages, scratch: Path) -> _Cour
 
 
 def _judge(
-    options: Options, course: _Course, languages: Languages, private: Sequence[Path]
+    options: Options,
+    course: _Course,
+    languages: Languages,
+    private: Sequence[Path],
+    is_searching: bool,
 ) -> Gradebook:
     class_ = course.enrolment.class_
     with options.open_judge(languages, [*private_folders(course.problems), *private]) as judge:
@@ -131,11 +139,18 @@ def _judge(
         cases = sum(entry.problem.case_count for entry in entries_of(class_.students, problems))
         with progress_bar("Grading", cases) as progress:
             results = grade_class(judge, class_.students, problems, progress)
-    rows = tuple(
-        marks.marked(student, own, course.assignment)
-        for student, own in zip(class_.students, results, strict=True)
+        rows = [
+            marks.marked(student, own, course.assignment)
+            for student, own in zip(class_.students, results, strict=True)
+        ]
+        if is_searching:
+            from labjudge.classroom.counterexamples import search_count, with_counterexamples
+
+            with progress_bar("Finding counterexamples", search_count(rows, problems)) as progress:
+                rows = with_counterexamples(judge, rows, problems, _warn, progress)
+    return Gradebook(
+        course.title, problems, max_marks, tuple(rows), class_.unmatched, class_.system
     )
-    return Gradebook(course.title, problems, max_marks, rows, class_.unmatched, class_.system)
 
 
 def _write(
@@ -160,6 +175,7 @@ def _print_json(book: Gradebook, enrolment: Enrolment, moved: Sequence[Moved] | 
             "marks": row.marks,
             "notes": row.notes,
             "other_ids": dict(row.student.other_ids),
+            "counterexamples": _counterexample_fields(row),
         }
         for row in book.rows
     ]
@@ -172,6 +188,20 @@ def _print_json(book: Gradebook, enrolment: Enrolment, moved: Sequence[Moved] | 
             "moved": None if moved is None else [_moved_fields(one) for one in moved],
         }
     )
+
+
+def _counterexample_fields(row: Graded) -> dict[str, object]:
+    return {
+        problem_id: {
+            "input": find.input.decode(errors="backslashreplace"),
+            "args": find.args,
+            "expected": find.answer.decode(errors="backslashreplace"),
+            "got": find.outcome.output_preview,
+            "verdict": find.outcome.verdict,
+            "message": find.outcome.message,
+        }
+        for problem_id, find in row.counterexamples.items()
+    }
 
 
 def _moved_fields(moved: Moved) -> dict[str, object]:

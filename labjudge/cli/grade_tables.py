@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from labjudge.classroom.ratings import PARTIAL, fault_in_words, rating_of
+from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Moved, Student
 from labjudge.cli.terminal import coloured, table, verdict_text
 from labjudge.model.result import Result
@@ -93,7 +93,7 @@ def _not_graded(student: Student) -> str:
 def _first_fault(result: Result) -> str:
     for case in result.cases:
         if rating_of(case.outcome) is rating_of(result):
-            first_line = fault_in_words(case.outcome).partition("\n")[0]
+            first_line = case.outcome.message.partition("\n")[0]
             return printable(f"{case.outcome.case}: {first_line}")
     text = printable(result.message, keep="\n")
     if result.verdict is Verdict.CE and (

@@ -29,6 +29,19 @@ def test_only_marks_that_moved_are_listed_with_their_cases():
     ]
 
 
+def test_a_mark_that_moved_through_credit_alone_is_explained():
+    def with_credit(credit):
+        whole = row("a", "AC")
+        (case,) = whole.results["p"].cases
+        case = replace(case, outcome=replace(case.outcome, credit=credit))
+        result = replace(whole.results["p"], score=100 * credit, cases=(case,))
+        return [replace(whole, results={"p": result}, marks={"p": result.score})]
+
+    half, third, full = map(with_credit, (Fraction(1, 2), Fraction(1, 3), Fraction(1)))
+    assert moved(half, third)[0].causes == ("secret/1: 50% credit to 33.33333% credit",)
+    assert moved(full, half) == [Moved("a", "p", 100, 50, ("secret/1: AC to 50% credit",))]
+
+
 def test_a_total_that_moved_alone_is_explained_by_the_notes():
     changed = replace(row("a", "AC"), total=Fraction(5), notes=("Set to 5.",))
     assert moved([row("a", "AC")], [changed]) == [Moved("a", "", 100, 5, ("now: Set to 5.",))]

@@ -30,6 +30,7 @@ def gradebook(folder):
 
 
 def test_everyone_gets_a_row_and_the_status_is_0_whatever_the_marks(course):
+    write_files(course, {"problems/double/problem.yaml": "time_limit: 200ms"})
     hand_in(
         course,
         {
@@ -76,6 +77,7 @@ def test_the_json_lists_students_and_what_was_not_matched(course):
         "marks": {"double": 100, "echo": 0},
         "notes": [],
         "other_ids": {},
+        "counterexamples": {},
     }
 
 

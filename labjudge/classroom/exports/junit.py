@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.sax.saxutils import quoteattr
 
-from labjudge.classroom.ratings import Rating, fault_in_words, rating_of
+from labjudge.classroom.ratings import Rating, rating_of
 from labjudge.classroom.records import Gradebook
 from labjudge.model.result import Result
 from labjudge.model.text import printable, printable_lines
@@ -48,7 +48,7 @@ def _add_tests(suite: Element, result: Result | None) -> None:
         _add_fault(_test(suite, _WHOLE), result.verdict, result.message)
     for outcome in (case.outcome for case in result.cases):
         test = _test(suite, outcome.case, outcome.usage.wall_seconds)
-        _add_fault(test, rating_of(outcome), fault_in_words(outcome))
+        _add_fault(test, rating_of(outcome), outcome.message)
     for name in result.skipped:
         SubElement(_test(suite, name), "skipped", message="it could earn nothing")
 

@@ -1,26 +1,20 @@
 """A student's report. The template gets nothing that has not been through `student_view`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from labjudge.classroom.pages.difference import side_by_side
 from labjudge.classroom.pages.listing import Listing, Preview, plain_lines, window
-from labjudge.classroom.pages.previews import file_preview, output_preview
+from labjudge.classroom.pages.previews import data_preview, file_preview, output_preview
 from labjudge.classroom.pages.render import render
-from labjudge.classroom.ratings import (
-    PARTIAL,
-    Rating,
-    percent,
-    rating_in_words,
-    rating_of,
-    remark_of,
-)
+from labjudge.classroom.ratings import PARTIAL, Rating, rating_of
 from labjudge.classroom.records import Gradebook, Graded
 from labjudge.classroom.showing import DIALOGUE_CAPTION, Captions, captions_of, without_folders
 from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem
 from labjudge.model.result import GroupResult, Outcome, Result
+from labjudge.model.text import percent_in_words
 from labjudge.model.verdict import Verdict
 
 
@@ -44,7 +38,6 @@ class _Shown:
 
     name: str
     rating: Rating
-    rating_in_words: str
     message: str
     captions: Captions | None = None
     args: tuple[str, ...] = ()
@@ -54,6 +47,7 @@ class _Shown:
     got: Listing | None = None
     dialogue: Listing | None = None
     stderr: str = ""
+    hint: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +64,7 @@ class _Section:
     passed: int = 0
     partly_passed: int = 0
     case_count: int = 0
+    counterexample: _Shown | None = None
     groups: tuple[_GroupRow, ...] = ()
     hints: tuple[tuple[str, list[str]], ...] = ()
     """Each with the cases that it is for."""
@@ -86,7 +81,8 @@ def student_page(book: Gradebook, row: Graded, reveals_hidden: bool) -> bytes:
             sections.append(_Section(problem.title, *marks))
         else:
             view = student_view(result, problem, reveals_hidden)
-            sections.append(_section(problem, view, *marks))
+            section = _section(problem, view, *marks)
+            sections.append(replace(section, counterexample=_counterexample(row, problem)))
     return render(
         "report.html",
         title=book.title,
@@ -113,8 +109,8 @@ def _section(problem: Problem, view: Result, mark: Fraction | None, max_mark: Fr
         is_worth_showing = rating is not Verdict.AC or (case.is_sample and not case.test)
         if seen.is_sample and is_worth_showing and rating is not Verdict.JE:
             shown.append(_shown_case(case, outcome, problem))
-        elif rating is not Verdict.AC or remark_of(outcome):
-            withheld.setdefault((rating, _feedback(outcome)), []).append(case.name)
+        elif rating is not Verdict.AC or outcome.feedback not in ("", rating.in_words):
+            withheld.setdefault((rating, outcome.feedback or rating.in_words), []).append(case.name)
 
     outcomes = {seen.outcome.case: seen.outcome for seen in view.cases}
     ratings = list(map(rating_of, outcomes.values()))
@@ -138,12 +134,6 @@ def _section(problem: Problem, view: Result, mark: Fraction | None, max_mark: Fr
     )
 
 
-def _feedback(outcome: Outcome) -> str:
-    if rating_of(outcome) is PARTIAL:
-        return ": ".join(filter(None, (rating_in_words(outcome), remark_of(outcome))))
-    return outcome.feedback or outcome.verdict.in_words
-
-
 def _group_rows(
     group: Group, results: Mapping[str, GroupResult], outcomes: Mapping[str, Outcome]
 ) -> Iterator[_GroupRow]:
@@ -161,16 +151,24 @@ def _group_rows(
 
 def _chip(label: str, outcome: Outcome | None) -> _Chip:
     if outcome and rating_of(outcome) is PARTIAL:
-        return _Chip(f"{label} ({percent(outcome.credit)})", PARTIAL)
+        return _Chip(f"{label} ({percent_in_words(outcome.credit)})", PARTIAL)
     return _Chip(label, outcome.verdict if outcome else None)
 
 
 def _shown_case(case: Case, outcome: Outcome, problem: Problem) -> _Shown:
     if case.test:
         message = without_folders(outcome.message, [problem.directory])
-        return _Shown(case.name, outcome.verdict, outcome.verdict.in_words, message)
+        return _Shown(case.name, outcome.verdict, message)
     given, answer = (file_preview(path, case.is_text) for path in (case.input, case.answer))
     return _shown(case, outcome, given, answer, problem)
+
+
+def _counterexample(row: Graded, problem: Problem) -> _Shown | None:
+    if (find := row.counterexamples.get(problem.id)) is None:
+        return None
+    case = replace(next(problem.root.cases()), name="", args=find.args, files=find.files)
+    shown = _shown(case, find.outcome, data_preview(find.input), data_preview(find.answer), problem)
+    return replace(shown, hint=find.outcome.hint)
 
 
 def _shown(
@@ -188,7 +186,6 @@ def _shown(
     return _Shown(
         case.name,
         rating_of(outcome),
-        rating_in_words(outcome),
         without_folders(message, [problem.directory]),
         captions,
         case.args,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -11,10 +12,16 @@ from pathlib import Path
 
 import pytest
 
+from labjudge.classroom.bundles.gradescope import unprivileged
+from labjudge.classroom.bundles.gradescope.package import autograder_bundle
+from labjudge.classroom.bundles.gradescope.results import results_fields
 from labjudge.classroom.bundles.gradescope.unprivileged import require_shut_out, unused_uid
 from labjudge.formats.problems import load_problems
+from labjudge.judging.score import unbuilt
 from labjudge.languages.registry import load_languages
 from labjudge.model.errors import JudgeError
+from labjudge.model.verdict import Verdict
+from tests.classroom.kinds import PARTLY_RIGHT, RIGHT, STAFF, WRONG, make_kinds
 from tests.support import (
     DOUBLER,
     ROOT,
@@ -171,6 +178,47 @@ def test_a_pytest_problem_is_graded(tmp_path, root):
     assert "155542" not in json.dumps(results)
 
 
+def test_every_kind_of_problem_is_graded(tmp_path, root):
+    make_kinds(tmp_path / "problems")
+    lay_out(tmp_path, root)
+    assert not (root / "source/problems/guess/generators").exists()
+
+    _, results = autograde(root, WRONG | PARTLY_RIGHT | {"files.py": RIGHT["files.py"]})
+
+    assert results["score"] == 125
+    assert marks(results)["split: secret/1"] == (25, 100, "failed")
+    said = {test["name"]: test["output"] for test in results["tests"]}
+    assert said["split: secret/1"] == "Earns 25% of the case's points: One part is empty."
+    assert "One right output:\n  2 2" in said["split: sample/1"]
+    assert "Too many guesses." in said["guess: sample/1"]
+    assert "  > 1\n  < no\n" in said["guess: sample/1"]
+    assert not [text for text in (STAFF, "note-for") if text in json.dumps(results)]
+
+
+def test_a_checker_brings_its_compiler_and_headers(tmp_path):
+    files = {"checker.cpp": "int main() {}", "testlib.h": ""}
+    folder = make_problem(tmp_path / "p", spec="languages: [python]", files=files)
+    languages = load_languages()
+    contents = autograder_bundle(load_problems([folder], languages), languages, False)
+    assert contents["packages.txt"].split() == [b"gcc", b"libc6-dev", b"g++"]
+    assert {f"problems/p/{name}" for name in files} <= contents.keys()
+
+
+def test_the_containers_paths_are_left_out(tmp_path):
+    (problem,) = load_problems([make_problem(tmp_path / "p")], load_languages())
+    said = "/autograder/venv/a.py /tmp/labjudge-x1/program/p.py"
+    result = unbuilt(problem.root, Verdict.CE, said)
+    fields = results_fields([problem], {"p": result}, [said], Path("/autograder"))
+    assert json.dumps(fields).count(".../venv/a.py .../program/p.py") == 2
+
+
+def test_the_user_after_the_submissions_is_free_too(monkeypatch):
+    taken = [pwd.struct_passwd(("u", "", uid, 0, "", "", "")) for uid in (50_001, 50_003)]
+    monkeypatch.setattr(pwd, "getpwall", lambda: taken)
+    monkeypatch.setattr(unprivileged, "_UIDS", range(50_000, 50_005))
+    assert {unused_uid() for _ in range(20)} == {50_004}
+
+
 def test_a_judge_error_leaves_no_mark(tmp_path, root, user_languages):
     user_languages("languages: {python: {tools: {python: no-such-python}}}")
     make_problem(tmp_path / "problems/p")
@@ -217,6 +265,19 @@ def test_opted_in_it_judges_and_keeps_the_answers(root, opted_in):
     assert "Sandbox: none, as user" in said
     assert results["score"] == 0
     assert autograde(root, {"p.py": DOUBLER}, NO_SANDBOX)[1]["score"] == 100
+
+
+@as_root
+def test_opted_in_every_kind_of_problem_is_graded(tmp_path, root, user_languages):
+    need(SYSTEM_PYTHON)
+    user_languages(f"languages: {{python: {{tools: {{python: {SYSTEM_PYTHON}}}}}}}")
+    make_kinds(tmp_path / "problems")
+    lay_out(tmp_path, root, "--allow-unconfined")
+
+    said, results = autograde(root, RIGHT, NO_SANDBOX)
+
+    assert "Sandbox: none, as user" in said
+    assert results["score"] == 400, said
 
 
 @as_root

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from labjudge.classroom.bundles.samples import is_named, sample_copy
 from labjudge.formats.problems import load_problems
 from labjudge.languages.registry import load_languages
-from tests.support import DOUBLER, command, command_json, make_problem, write_files
+from tests.classroom.kinds import RIGHT, make_kinds
+from tests.support import DOUBLER, command, command_json, judge_one, make_problem, write_files
 
 SECRET = "HUSH"
 CASES = {"sample/1": ("1\n", "2\n"), "large/1": (f"{SECRET}\n", f"{SECRET}\n")}
@@ -97,6 +98,7 @@ def copy_of(problem, folder):
         "compare: exact\nbinary: true\noutput_limit: 1000B\nprocesses: 4\nentry: src/go.py\n",
         "tolerance: 1e-9\nlanguages: [c++, py]\nflags: {cpp: -std=c++17 '-DA=b c'}\n",
         "time_limit: 9\ngroups: {sample: {time_limit: 1ms, memory_limit: 1.5GiB}, large: {}}\n",
+        "input_file: in put.txt\noutput_file: out\ntime_factors: {py: 2.5, c: 0.01}\n",
     ],
 )
 def test_samples_are_judged_by_the_same_rules(tmp_path, spec):
@@ -106,6 +108,34 @@ def test_samples_are_judged_by_the_same_rules(tmp_path, spec):
     old, (new,) = next(problem.root.cases()), copy.root.cases()
     assert replace(new, input=old.input, answer=old.answer) == old
     assert copy.build_rules == problem.build_rules
+
+
+def test_a_referee_is_called_as_it_was(tmp_path):
+    spec = "protocol: testlib\nchecker_args: [no, 'a b']\njury_time_limit: 3\njury_memory_limit: 99"
+    files = dict.fromkeys(("checker.cpp", "interactor.cpp", "testlib.h"), "int main() {}")
+    (problem,) = load_problems([make_problem(tmp_path / "p", CASES, spec, files)], load_languages())
+    copy = copy_of(problem, tmp_path / "copy")
+
+    old, new = (repr(next(one.root.cases()).procedure) for one in (problem, copy))
+    assert new == old.replace(str(problem.directory), str(copy.directory))
+
+
+def test_a_referee_is_handed_out_only_on_request(tmp_path):
+    make_kinds(tmp_path / "problems")
+
+    done = bundle(tmp_path, "split")
+    assert done.returncode == 2
+    assert "without checker.py" in done.stderr
+    assert "--with-checkers" in done.stderr
+    assert bundle(tmp_path).stderr.count("is left out") == 3
+    with zipfile.ZipFile(tmp_path / "samples.zip") as archive:
+        assert {name.split("/")[1] for name in archive.namelist() if "/" in name} == {"files"}
+
+    student, names = unpacked(tmp_path, "--with-checkers")
+    assert not [name for name in names if "secret" in name or "generators" in name]
+    for name, source in RIGHT.items():
+        result = judge_one(student / "problems" / name.removesuffix(".py"), {name: source})
+        assert result.verdict == "AC", result
 
 
 @settings(max_examples=25)

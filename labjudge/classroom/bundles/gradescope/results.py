@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from textwrap import indent
 
-from labjudge.classroom.ratings import PARTIAL, rating_in_words, rating_of, remark_of
+from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.showing import DIALOGUE_CAPTION, captions_of, without_folders
 from labjudge.fileio.text import clean
 from labjudge.judging.student_view import student_view
@@ -95,9 +95,8 @@ def _tests_of(root: Group, view: Result, title: str) -> Iterator[Fields]:
 
 def _account(case: Case, seen: CaseResult) -> str:
     outcome, rating = seen.outcome, rating_of(seen.outcome)
-    words, remark = rating_in_words(outcome), remark_of(outcome)
-    lines = [remark] if remark.startswith(words) else [words, remark]
-    if outcome.message not in (outcome.feedback, words):
+    lines = [outcome.feedback or outcome.verdict.in_words]
+    if outcome.message and outcome.message not in lines:
         lines.append(outcome.message)
     if outcome.hint:
         lines.append(f"Hint: {outcome.hint}")
@@ -107,7 +106,7 @@ def _account(case: Case, seen: CaseResult) -> str:
             for caption, text in _texts(case, outcome)
             if caption and text
         ]
-    return "\n".join(filter(None, lines))
+    return "\n".join(lines)
 
 
 def _texts(case: Case, outcome: Outcome) -> Iterator[tuple[str, str]]:
