@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from labjudge.model.result import CaseResult, Result
+from labjudge.model.verdict import Verdict
 
 FORMAT = 1
 
@@ -49,6 +50,8 @@ def _case_fields(case: CaseResult) -> dict[str, object]:
         "message": outcome.message,
         "feedback": outcome.feedback,
         "hint": outcome.hint,
+        "credit": outcome.credit if outcome.verdict is Verdict.AC else 0.0,
+        "dialogue": outcome.dialogue,
         "cpu_seconds": outcome.usage.cpu_seconds,
         "wall_seconds": outcome.usage.wall_seconds,
         "memory_bytes": outcome.usage.memory_bytes,

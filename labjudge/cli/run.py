@@ -63,11 +63,14 @@ def _sections(result: Result) -> Iterator[str]:
         yield table(("case", "verdict", "CPU", "memory", "why"), rows, "llrrl")
 
     if failed := next((outcome for outcome in outcomes if outcome.verdict is result.verdict), None):
-        if "\n" in failed.message:
+        if "\n" in failed.message and failed.verdict is not Verdict.AC:
             yield failed.message
         if failed.stderr_preview.strip():
             heading = f"Standard error on {printable(failed.case)}:\n"
             yield heading + indent(failed.stderr_preview.rstrip(), "  ")
+        if failed.dialogue and failed.verdict is not Verdict.AC:
+            heading = f"Dialogue on {printable(failed.case)} (> from the program, < to it):\n"
+            yield heading + indent(failed.dialogue, "  ")
     yield from _hints(outcomes)
     if result.skipped:
         yield f"Skipped, as they could earn nothing: {some_of(result.skipped)}"
@@ -78,6 +81,8 @@ def _sections(result: Result) -> Iterator[str]:
     summary = f"{verdict_text(result.verdict)}: {score_in_words(result.score, result.max_score)}"
     if outcomes:
         summary += f", {passed} of {count_of(len(outcomes) + len(result.skipped), 'case')} passed"
+    if partly := sum(outcome.credit < 1 for outcome in outcomes if outcome.verdict is Verdict.AC):
+        summary += f", {partly:,} of them only in part"
     if cached := sum(outcome.cached for outcome in outcomes):
         summary += f" ({cached:,} from the cache)"
     yield summary

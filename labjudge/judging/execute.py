@@ -1,45 +1,29 @@
 """Runs a built program on one input, and decides whether the measurement can be trusted."""
 
-import signal
-from dataclasses import dataclass, replace
-from typing import BinaryIO
+from dataclasses import replace
 
 from labjudge.judging.build import Build
-from labjudge.judging.workspace import Slot, Workspace
-from labjudge.languages.language import Style, expand
+from labjudge.judging.cast import CPU_GRACE, Cast, Player
+from labjudge.judging.kinds import kind_of
+from labjudge.judging.kinds.records import Run, Stage
+from labjudge.judging.workspace import Slot
+from labjudge.languages.language import Style
 from labjudge.model.errors import JudgeError
 from labjudge.model.job import Task
-from labjudge.model.limits import GIB, KIB, MIB, Limits
 from labjudge.sandbox.base import Chore
-from labjudge.sandbox.command import Command, Ending, RunReport
-
-CPU_GRACE = 0.5
-"""A program may run this much past its limit. If it ends in that time, its TLE is borderline."""
+from labjudge.sandbox.command import Ending, RunReport
 
 _CROWDED_WALL_RATIO = 1.25
 _MOST_RERUNS, _FAR_OVER_TO_CONFIRM = 6, 3
-_MAX_STACK_BYTES = GIB  # The most that the JVM accepts.
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    report: RunReport
-    output: BinaryIO
-    """The caller closes it."""
-    is_settled: bool = True
-    """False where load on the machine may have shaped the report."""
-    had_strangers: bool = False
-    """Looked for only after a TLE."""
 
 
 class Runner:
     """Runs one build, case after case."""
 
-    def __init__(self, build: Build, workspace: Workspace) -> None:
-        self.build, self._workspace = build, workspace
-        self._commands: dict[tuple[Limits, str], Command] = {}
+    def __init__(self, build: Build, cast: Cast) -> None:
+        self.build, self.cast = build, cast
+        self._player = Player(build, cast.workspace)
         self._chore: Chore | None = None
-        self._data_files = _data_files(build)
 
     def put_off(self, chore: Chore) -> None:
         """Until the next program is under way, or until `catch_up` if that comes first."""
@@ -52,59 +36,24 @@ class Runner:
             chore()
 
     def once(self, task: Task, alone: bool) -> Run:
-        build, store = self.build, self._workspace.shared.files
-        files = self._data_files | {file.name: store.read(file.blob) for file in task.files}
+        workspace, kind = self.cast.workspace, kind_of(self.build.program, task)
+        if task.procedure.interactor:
+            self.cast.referee(task.procedure.interactor)
 
         def attempt(slot: Slot) -> Run:
-            slot.load(build.key, build.files)
-            key = task.limits, slot.sandbox.program_folder
-            if key not in self._commands:
-                self._commands[key] = _command(build, *key)
-            command = self._commands[key]
-            if task.args:
-                command = replace(command, argv=command.argv + task.args)
-            with store.open(task.input) as stdin:
-                if build.program.is_tested:
-                    run = self._run_test(slot, command, stdin, files)
-                else:
-                    run = Run(*slot.sandbox.run(command, stdin, files, self.catch_up))
+            run = kind.run(Stage(task, self._player, slot, self.cast, self.catch_up))
             if run.report.ending is Ending.CPU:
-                return replace(run, had_strangers=self._workspace.shared.gate.has_strangers())
+                return replace(run, had_strangers=workspace.shared.gate.has_strangers())
             return run
 
-        return self._workspace.use(build.toolchain, attempt, alone)
-
-    def _run_test(
-        self, slot: Slot, command: Command, stdin: BinaryIO, files: dict[str, bytes]
-    ) -> Run:
-        from labjudge.judging.suites.running import with_time_to_start, without_start
-
-        limit_seconds = command.limits.cpu_seconds
-        stop_seconds = limit_seconds * (1 + CPU_GRACE)
-        command = with_time_to_start(replace(command, argv=(*command.argv, str(stop_seconds))))
-        report, output = slot.sandbox.run(command, stdin, files, self.catch_up)
-        return Run(*without_start(report, output, limit_seconds, stop_seconds))
-
-
-def _data_files(build: Build) -> dict[str, bytes]:
-    """They are copied to the working directory, so that a program can open or rewrite them."""
-    program, language = build.program, build.toolchain.language
-    if program.is_tested:
-        from labjudge.judging.suites.running import working_files
-
-        return working_files(build)
-    return {
-        file.name: build.files[file.name]
-        for file in program.files
-        if not language.is_code(file.name) and file.name != program.entry
-    }
+        return workspace.use(self.build.toolchain, attempt, alone)
 
 
 def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
     """A failure that load could explain is run again alone, and the last run counts."""
     build = runner.build
     run = runner.once(task, alone=False)
-    is_doubtful = _is_borderline(run.report, task) or _was_disturbed(run.report, task)
+    is_doubtful = _is_borderline(run.report, task) or _was_disturbed(run, task)
     # Far over the limit: when one such run has been confirmed, the next is believed.
     if is_doubtful or (_was_crowded(run) and build.key not in confirmed_slow):
         run = _rerun(runner, task, run, confirmed_slow)
@@ -135,7 +84,7 @@ def _rerun(runner: Runner, task: Task, run: Run, confirmed_slow: set[str]) -> Ru
             break
     if is_slow:
         confirmed_slow.add(runner.build.key)
-    in_doubt = is_crowded or _was_disturbed(run.report, task)
+    in_doubt = is_crowded or _was_disturbed(run, task)
     return replace(run, is_settled=not in_doubt)
 
 
@@ -146,36 +95,14 @@ def _is_borderline(report: RunReport, task: Task) -> bool:
 
 def _was_crowded(run: Run) -> bool:
     usage = run.report.usage
-    waited = usage.wall_seconds > _CROWDED_WALL_RATIO * usage.cpu_seconds
+    waited = usage.wall_seconds - run.excused_seconds > _CROWDED_WALL_RATIO * usage.cpu_seconds
     return run.report.ending is Ending.CPU and (waited or run.had_strangers)
 
 
-def _was_disturbed(report: RunReport, task: Task) -> bool:
+def _was_disturbed(run: Run, task: Task) -> bool:
+    report = run.report
     if report.ending is Ending.WALL:
         # Sleep is only sampled, and least well on a busy machine.
-        return report.usage.wall_seconds > _CROWDED_WALL_RATIO * task.limits.wall_seconds
-    # A SIGKILL that we did not send is most likely the kernel's, on a machine out of memory.
-    killed = report.ending is Ending.EXIT and report.exit_code == -signal.SIGKILL
-    return killed or report.ending is Ending.STARVED
-
-
-def _command(build: Build, limits: Limits, program_folder: str) -> Command:
-    language = build.toolchain.language
-    memory_bytes, overhead_bytes = limits.memory_bytes, language.memory_overhead_bytes
-    values: dict[str, str | tuple[str, ...]] = {
-        **build.toolchain.tools,
-        "program": program_folder,
-        "entry": build.program.entry,
-        "main_class": build.main_class,
-        "flags": build.program.flags,
-        "memory_mib": str(memory_bytes // MIB),
-        "heap_mib": str((memory_bytes + overhead_bytes // 4) // MIB + 1),
-        "stack_kib": str(min(memory_bytes, _MAX_STACK_BYTES) // KIB),
-    }
-    return Command(
-        expand(language.run, values),
-        replace(limits, memory_bytes=memory_bytes + overhead_bytes),
-        build.toolchain.environment,
-        runtime_threads=language.threads,
-        cpu_grace_seconds=limits.cpu_seconds * CPU_GRACE,
-    )
+        own_seconds = report.usage.wall_seconds - run.excused_seconds
+        return own_seconds > _CROWDED_WALL_RATIO * task.limits.wall_seconds
+    return report.load_may_have_ended_it

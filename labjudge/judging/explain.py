@@ -7,7 +7,7 @@ import struct
 from dataclasses import dataclass
 
 from labjudge.judging.build import Build
-from labjudge.judging.execute import CPU_GRACE
+from labjudge.judging.cast import CPU_GRACE
 from labjudge.languages.language import Language
 from labjudge.model.limits import Limits, size_in_words
 from labjudge.model.text import printable
@@ -27,7 +27,7 @@ _ONE_PROCESS_HINT = "this problem allows threads, but no other process and no sh
 _VOID_MAIN = re.compile(rb"^[ \t]*void\s+main\s*\(", re.MULTILINE)
 _VOID_MAIN_HINT = "`void main` leaves the exit code to chance; write `int main`"
 _FULL_SCRATCH = "filled its working directory with files"
-_THREAD_DIED = b"Exception in thread "
+THREAD_DIED = b"Exception in thread "
 _ELF_64_LITTLE_ENDIAN, _LOADED_SEGMENT = b"\x7fELF\x02\x01", 1
 
 
@@ -47,7 +47,7 @@ def failure_of(report: RunReport, difference: str, limits: Limits, build: Build)
     """For a run that ended badly, or that ended well with this difference from the answer."""
     language = build.toolchain.language
     # Solutions run in a thread to get a deep stack, and a thread's crash leaves exit code 0.
-    thread_died = _THREAD_DIED in report.stderr and _exception(report.stderr, language)
+    thread_died = THREAD_DIED in report.stderr and exception_in(report.stderr, language)
     if report.succeeded and not thread_died:
         return Failure(Verdict.WA, difference)
     cpu_seconds = report.usage.cpu_seconds
@@ -70,7 +70,7 @@ def failure_of(report: RunReport, difference: str, limits: Limits, build: Build)
     if report.ending is Ending.OUTPUT:
         return Failure(Verdict.OLE, f"wrote more than {size_in_words(limits.output_bytes)}")
 
-    exception = _exception(report.stderr, language)
+    exception = exception_in(report.stderr, language)
     # An allocation that is refused outright kills a program while it is still small.
     if exception and language.out_of_memory and language.out_of_memory.search(exception):
         return Failure(
@@ -132,7 +132,7 @@ def _signal_in_words(number: int) -> str:
     return f"killed by {name} ({meaning})" if meaning else f"killed by {name}"
 
 
-def _exception(stderr: bytes, language: Language) -> str:
+def exception_in(stderr: bytes, language: Language) -> str:
     """The last one, since the earlier ones were handled."""
     if language.exception is None:
         return ""

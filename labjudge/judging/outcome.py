@@ -1,4 +1,4 @@
-"""Takes a run to its outcome: stores it, and explains its failure or checks its output."""
+"""Takes a run to its outcome: stores it, and explains its failure or has it ruled on."""
 
 import io
 from collections.abc import Callable
@@ -6,87 +6,78 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
-from labjudge.cache.files import blob_of
-from labjudge.cache.store import key_of
+from labjudge.cache.files import FileStore, blob_of
 from labjudge.fileio.text import chunks
 from labjudge.judging import run_cache
 from labjudge.judging.build import Build
-from labjudge.judging.execute import Run
-from labjudge.judging.shared import Shared
+from labjudge.judging.cast import Cast
+from labjudge.judging.kinds import kind_of
+from labjudge.judging.kinds.records import Hearing, Ruling, Run
 from labjudge.model.errors import JudgeError
-from labjudge.model.job import Check, Task
-from labjudge.model.limits import KIB
+from labjudge.model.job import Task
+from labjudge.model.limits import Usage
 from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome
 from labjudge.model.stored import Blob
-from labjudge.model.text import PREVIEW_BYTES, printable_lines, shortened
+from labjudge.model.text import PREVIEW_BYTES, percent_in_words, printable_lines, shortened
 from labjudge.model.verdict import Verdict
+from labjudge.sandbox.command import Ending
 
 if TYPE_CHECKING:
     from labjudge.judging.explain import Failure
 
-# Below this, comparing again is quicker than looking the result up.
-_CHECK_WORTH_CACHING_BYTES = 64 * KIB
+_FAILED = Ruling(False)
 
 
 def conclude(
-    build: Build,
-    task: Task,
-    run: Run | run_cache.Recalled,
-    shared: Shared,
-    prove: Callable[[], None],
-) -> Outcome:
-    """`prove` may object before a fresh run that failed is held against the program."""
-    report, output = run.report, run.output
-    if isinstance(run, run_cache.Recalled):
-        blob, cached = run.output_blob, True
-    else:
-        if not report.succeeded:
-            prove()
-            # Nobody will compare it, so only what is shown is worth keeping.
-            output = io.BytesIO(_start_of(output))
-        output.seek(0)
-        blob, cached = blob_of(chunks(output)), False
-        if run.is_settled:
-            run_cache.remember(shared.cache, build, task, report, output, blob)
+    build: Build, task: Task, run: Run, cast: Cast, prove: Callable[[], None]
+) -> tuple[Outcome, Task | None]:
+    """Also returns the next pass, if a referee asks for one.
 
-    exit_code = report.exit_code if task.check is None and report.ending == "exit" else None
-    difference = ""
-    if report.succeeded and task.check and build.program.is_tested:
-        from labjudge.judging.suites.running import complaint_in
+    `prove` may object before a fresh run that failed is held against the program.
+    """
+    report, store = run.report, cast.workspace.shared.files
+    blob = run.recalled_output or _keep(build, task, run, cast, prove)
+    ruling = _FAILED
+    if report.succeeded:
+        ruling = kind_of(build.program, task).rule(Hearing(task, run, blob, cast))
+    wants_output = task.check is None
+    if ruling.is_accepted and wants_output:
+        store.add_stream(run.output, blob)
 
-        difference = complaint_in(_start_of(output))
-    elif report.succeeded and task.check:
-        difference = _check(task.check, output, blob, shared)
-    if difference or not report.succeeded:
-        from labjudge.judging.explain import failure_of
-
-        failure = failure_of(report, difference, task.limits, build)
-        if failure.verdict is Verdict.TLE and isinstance(run, Run) and not run.is_settled:
-            failure = replace(failure, message=f"{failure.message} (the machine was busy)")
-        hint, output_key = _diagnose(build, task, failure, report.stderr, output, shared)
-        return Outcome(
-            task.case,
-            failure.verdict,
-            failure.message,
-            failure.feedback,
-            report.usage,
-            cached,
-            output_preview=_preview(_start_of(output)),
-            stderr_preview=printable_lines(shortened(report.stderr, PREVIEW_BYTES)),
-            hint=hint,
-            output_key=output_key,
-            exit_code=exit_code,
-        )
-    if task.check is None:
-        shared.files.add_stream(output, blob)
-    return Outcome(
+    message, feedback = _words_of_acceptance(ruling)
+    outcome = Outcome(
         task.case,
         Verdict.AC,
-        feedback=Verdict.AC.in_words,
-        usage=report.usage,
-        cached=cached,
-        output=None if task.check else blob,
-        exit_code=exit_code,
+        message,
+        feedback,
+        report.usage,
+        run.recalled_output is not None,
+        ruling.credit,
+        output=blob if ruling.is_accepted and wants_output else None,
+        exit_code=report.exit_code if wants_output and report.ending is Ending.EXIT else None,
+        dialogue=run.talk.dialogue if run.talk else "",
+    )
+    if not ruling.is_accepted:
+        return _failed(outcome, build, task, run, ruling, store), None
+    if ruling.credit != 1:
+        outcome = replace(outcome, output_preview=_preview(_start_of(run.output)))
+    return outcome, ruling.next_pass
+
+
+def after_passes(outcomes: list[Outcome]) -> Outcome:
+    """The last pass decides. The limits hold for each, so the most that any used is shown."""
+    last, usages = outcomes[-1], [outcome.usage for outcome in outcomes]
+    is_failure = last.verdict is not Verdict.AC
+    return replace(
+        last,
+        message=f"pass {len(outcomes)}: {last.message}" if is_failure else last.message,
+        usage=Usage(
+            max(usage.cpu_seconds for usage in usages),
+            max(usage.wall_seconds for usage in usages),
+            max(usage.memory_bytes for usage in usages),
+        ),
+        cached=all(outcome.cached for outcome in outcomes),
+        dialogue="\n---\n".join(outcome.dialogue for outcome in outcomes if outcome.dialogue),
     )
 
 
@@ -100,40 +91,78 @@ def judge_error(case: str, error: Exception) -> Outcome:
     return Outcome(case, Verdict.JE, printable_lines(message), JUDGE_ERROR_FEEDBACK)
 
 
-def _check(check: Check, output: BinaryIO, output_blob: Blob, shared: Shared) -> str:
-    """The first difference, or nothing if the output is right."""
-    if output_blob == check.answer:
-        return ""
-    from labjudge.judging.compare import compare
+def _keep(build: Build, task: Task, run: Run, cast: Cast, prove: Callable[[], None]) -> Blob:
+    output = run.output
+    if not run.report.succeeded:
+        prove()
+        # Nobody will compare it, so only what is shown is worth keeping.
+        output = io.BytesIO(_start_of(output))
+    output.seek(0)
+    blob = blob_of(chunks(output))
+    if run.is_settled:
+        run_cache.remember(build, task, cast, run, output, blob)
+    return blob
 
-    is_worth_caching = output_blob.size_bytes >= _CHECK_WORTH_CACHING_BYTES
-    key = key_of("check", check, output_blob)
-    if is_worth_caching and (known := shared.cache.get(key)) is not None:
-        return known.decode()
-    with shared.files.open(check.answer) as answer:
-        difference = compare(answer, output, check.comparison) or ""
-    if is_worth_caching:
-        shared.cache.put(key, difference.encode())
-    return difference
+
+def _words_of_acceptance(ruling: Ruling) -> tuple[str, str]:
+    """The message and the feedback."""
+    if ruling.credit == 1:
+        return ruling.message, _joined(Verdict.AC.in_words, ruling.feedback)
+    share = f"{percent_in_words(ruling.credit)} of the case's points"
+    return _joined(share, ruling.message), _joined(f"Earns {share}", ruling.feedback)
+
+
+def _failed(
+    outcome: Outcome, build: Build, task: Task, run: Run, ruling: Ruling, store: FileStore
+) -> Outcome:
+    from labjudge.judging.explain import failure_of
+
+    failure = failure_of(run.report, ruling.message, task.limits, build)
+    output_start, output_file = _start_of(run.output), task.procedure.output_file
+    if failure.verdict is Verdict.TLE and not run.is_settled:
+        failure = replace(failure, message=f"{failure.message} (the machine was busy)")
+    elif failure.verdict is Verdict.WA and output_file and not output_start:
+        text = f"nothing was written to {output_file}"
+        failure = replace(failure, message=text, safe_detail=text)
+    elif failure.verdict is Verdict.WA:
+        failure = replace(failure, safe_detail=ruling.feedback)
+    hint, output_key = _diagnose(build, task, failure, run, store) if task.check else ("", "")
+    return replace(
+        outcome,
+        verdict=failure.verdict,
+        message=failure.message,
+        feedback=failure.feedback,
+        output_preview=_preview(output_start),
+        stderr_preview=printable_lines(shortened(run.report.stderr, PREVIEW_BYTES)),
+        hint=hint,
+        output_key=output_key,
+    )
 
 
 def _diagnose(
-    build: Build, task: Task, failure: "Failure", stderr: bytes, output: BinaryIO, shared: Shared
+    build: Build, task: Task, failure: "Failure", run: Run, store: FileStore
 ) -> tuple[str, str]:
     """The hint and the output's key. The verdict is settled, and no fault here may change it."""
-    hint = key = ""
+    hint, key = run.talk.hint if run.talk else "", ""
     with suppress(Exception):
         from labjudge.judging.hints import gather, hint_for
         from labjudge.judging.hints.output_key import output_key
 
-        if failure.verdict is Verdict.RTE:
-            crash = gather.crash_of(build, task, stderr, failure.message, shared.files)
-            hint = str(hint_for(crash) or "")
-        elif failure.verdict is Verdict.WA and task.check and not build.program.is_tested:
-            key = output_key(output, task.check.comparison)
-            if wrong := gather.wrong_output_of(build, task, output, shared.files):
-                hint = str(hint_for(wrong) or "")
-    return hint, key
+        aims_at_answer = kind_of(build.program, task).aims_at_answer
+        if failure.verdict is Verdict.WA and task.check and aims_at_answer:
+            key = output_key(run.output, task.check.comparison)
+        if failure.verdict in (Verdict.WA, Verdict.RTE):
+            hint = gather.unused_file(build, task) or hint
+        if not hint and failure.verdict is Verdict.RTE:
+            crash = gather.crash_of(build, task, run.report.stderr, failure.message, store)
+            hint = hint_for(crash) or ""
+        elif not hint and key and (wrong := gather.wrong_output_of(build, task, run.output, store)):
+            hint = hint_for(wrong) or ""
+    return str(hint), key
+
+
+def _joined(head: str, detail: str) -> str:
+    return f"{head}: {detail}" if detail else head
 
 
 def _start_of(output: BinaryIO) -> bytes:

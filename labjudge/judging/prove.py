@@ -7,6 +7,7 @@ bad program does. The language's own tiny program tells the two apart.
 from pathlib import PurePosixPath
 
 from labjudge.judging.build import build
+from labjudge.judging.cast import Cast
 from labjudge.judging.execute import Runner, execute
 from labjudge.judging.workspace import Workspace
 from labjudge.languages.toolchain import Toolchain
@@ -60,7 +61,9 @@ def _fault(
     except SubmissionError as error:
         return str(error)
     task = Task("hello", store.add_bytes(b""), _LIMITS, None)
-    run = execute(Runner(built, workspace), task, workspace.shared.confirmed_slow)
+    run = execute(
+        Runner(built, Cast(workspace, reuse_runs=False)), task, workspace.shared.confirmed_slow
+    )
     run.output.close()
     if run.report.succeeded:
         return None

@@ -37,6 +37,8 @@ class Shared:
         self.toolchain_faults: dict[Hashable, str | None] = {}
         self.confirmed_slow: set[str] = set()
         """The builds that have run out of time with the machine to themselves."""
+        self.endless_checks: dict[str, str] = {}
+        """Those on which a checker passed a limit, so that a class does not wait for each again."""
         self.headers: dict[str, Path | None] = {}
         """The precompiled ones by key: None while one is being made, or if it cannot be."""
         self.without_static_libraries: set[str] = set()

@@ -6,9 +6,10 @@ from functools import partial
 
 from labjudge.judging import run_cache
 from labjudge.judging.build import build
-from labjudge.judging.execute import Run, Runner, execute
-from labjudge.judging.outcome import conclude, judge_error
-from labjudge.judging.run_cache import Recalled
+from labjudge.judging.cast import Cast
+from labjudge.judging.execute import Runner, execute
+from labjudge.judging.kinds.records import Run
+from labjudge.judging.outcome import after_passes, conclude, judge_error
 from labjudge.judging.score import stops
 from labjudge.judging.workspace import Cancelled, Workspace
 from labjudge.languages.toolchain import Toolchain
@@ -44,9 +45,9 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
         failure, message = Verdict.JE, judge_error("", error).message
     report(Built(job.id, failure, message, workspace.shared.sandbox, version, worker_name))
     if not failure:
-        runner = Runner(built, workspace)
+        runner = Runner(built, Cast(workspace, job.reuse_runs, _prove))
         try:
-            _do_tasks(job, runner, workspace, prove, report)
+            _do_tasks(job, runner, prove, report)
         finally:
             runner.catch_up()
 
@@ -57,35 +58,42 @@ def _prove(program: Program, toolchain: Toolchain, workspace: Workspace) -> None
     require_working(program, toolchain, workspace)
 
 
-def _do_tasks(
-    job: Job, runner: Runner, workspace: Workspace, prove: Callable[[], None], report: Report
-) -> None:
-    shared = workspace.shared
+def _do_tasks(job: Job, runner: Runner, prove: Callable[[], None], report: Report) -> None:
+    cast, workspace = runner.cast, runner.cast.workspace
 
-    def finish(task: Task, run: Run | Recalled | Exception) -> Outcome:
+    def obtain(task: Task) -> Run | Exception:
+        workspace.check_cancelled()
+        try:
+            recalled = run_cache.recall(runner.build, task, cast) if job.reuse_runs else None
+            return recalled or execute(runner, task, workspace.shared.confirmed_slow)
+        except Exception as error:
+            return error
+
+    def judge(task: Task, run: Run | Exception) -> tuple[Outcome, Task | None]:
         try:
             if isinstance(run, Exception):
                 raise run
             with run.output:
-                outcome = conclude(runner.build, task, run, shared, prove)
+                return conclude(runner.build, task, run, cast, prove)
         except Cancelled:
             raise
         except Exception as error:
-            outcome = judge_error(task.case, error)
+            return judge_error(task.case, error), None
+
+    def finish(task: Task, run: Run | Exception) -> Outcome:
+        outcome, next_pass = judge(task, run)
+        outcomes = [outcome]
+        while next_pass:
+            outcome, next_pass = judge(next_pass, obtain(next_pass))
+            outcomes.append(outcome)
+        if task.procedure.passes > 1:
+            outcome = after_passes(outcomes)
         report(CaseDone(job.id, outcome))
         return outcome
 
     for task in job.tasks:
-        workspace.check_cancelled()
-        run: Run | Recalled | Exception
-        try:
-            recalled = (
-                run_cache.recall(shared.cache, runner.build, task) if job.reuse_runs else None
-            )
-            run = recalled or execute(runner, task, shared.confirmed_slow)
-        except Exception as error:
-            run = error
-        if job.stop_rule is StopRule.NEVER and isinstance(run, Run) and _is_brief_to_check(run):
+        run = obtain(task)
+        if job.stop_rule is StopRule.NEVER and _is_brief_to_check(task, run):
             # For a tiny case that is half of the work, and the sandbox need not wait for it.
             runner.put_off(partial(finish, task, run))
             continue
@@ -94,6 +102,8 @@ def _do_tasks(
             return
 
 
-def _is_brief_to_check(run: Run) -> bool:
-    """A failed run is not: the toolchain may have to be proved, which takes the sandbox."""
+def _is_brief_to_check(task: Task, run: Run | Exception) -> bool:
+    """Not where it takes a sandbox: for a referee, or to prove the toolchain after a failure."""
+    if isinstance(run, Exception) or run.recalled_output or task.procedure.has_referee:
+        return False
     return run.report.succeeded and run.output.seek(0, os.SEEK_END) <= _BRIEF_TO_CHECK_BYTES

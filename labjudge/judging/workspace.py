@@ -1,7 +1,12 @@
-"""One worker's sandboxes: one for each toolchain, started on demand and replaced if it dies."""
+"""One worker's sandboxes, started on demand and replaced if they die.
+
+There is one for each toolchain, and another for the jury's referees, which share nothing with a
+submission.
+"""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -37,9 +42,9 @@ class Workspace:
 
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
-        self._slots: dict[tuple[str, Path | None], Slot] = {}
+        self._slots: dict[tuple[str, Path | None, bool], Slot] = {}
         self._lock = threading.Lock()
-        self._busy: Slot | None = None
+        self._busy: list[Slot] = []
         self._is_cancelled = False
 
     def begin_job(self) -> None:
@@ -48,8 +53,8 @@ class Workspace:
     def cancel(self) -> None:
         with self._lock:
             self._is_cancelled = True
-            if self._busy:
-                self._busy.sandbox.interrupt()
+            for slot in self._busy:
+                slot.sandbox.interrupt()
 
     def check_cancelled(self) -> None:
         if self._is_cancelled:
@@ -61,15 +66,21 @@ class Workspace:
         action: Callable[[Slot], T],
         alone: bool = False,
         also_shown: Path | None = None,
+        for_jury: bool = False,
     ) -> T:
-        """The action is done again, from the start, if the supervisor dies under it."""
+        """The action is done again, from the start, if a supervisor dies under it."""
+
+        def attempt() -> T:
+            with self.slot(toolchain, also_shown, for_jury) as slot:
+                return action(slot)
+
         with self.shared.gate.enter(alone):
             for _ in range(_ATTEMPTS - 1):
                 try:
-                    return self._attempt(toolchain, action, also_shown)
+                    return attempt()
                 except SandboxGone:
                     continue
-            return self._attempt(toolchain, action, also_shown)
+            return attempt()
 
     def close(self) -> None:
         for slot in self._slots.values():
@@ -77,26 +88,29 @@ class Workspace:
         while self._slots:
             self._slots.popitem()[1].sandbox.close()
 
-    def _attempt(
-        self, toolchain: Toolchain, action: Callable[[Slot], T], also_shown: Path | None
-    ) -> T:
+    @contextmanager
+    def slot(
+        self, toolchain: Toolchain, also_shown: Path | None = None, for_jury: bool = False
+    ) -> Iterator[Slot]:
+        """For an action of `use` that needs a second sandbox."""
         self.check_cancelled()
-        key = toolchain.fingerprint, also_shown
+        key = toolchain.fingerprint, also_shown, for_jury
         if key not in self._slots:
             shown = (*toolchain.shown, also_shown) if also_shown else toolchain.shown
             view = View(shown, toolchain.hidden + self.shared.hidden)
-            sandbox = open_sandbox(self.shared.sandbox, view, self.shared.unconfined_uid)
+            uid = self.shared.unconfined_uid
+            sandbox = open_sandbox(self.shared.sandbox, view, uid and uid + for_jury)
             self._slots[key] = Slot(sandbox)
         slot = self._slots[key]
         try:
             with self._lock:
+                self._busy.append(slot)
                 self.check_cancelled()
-                self._busy = slot
-            return action(slot)
+            yield slot
         except SandboxGone:
             self._slots.pop(key).sandbox.close()
             self.check_cancelled()
             raise
         finally:
             with self._lock:
-                self._busy = None
+                self._busy.pop()

@@ -54,6 +54,7 @@ class Task:
     files: tuple[StoredFile, ...] = ()
     procedure: Procedure[Program] = field(default_factory=Procedure)
     keeps_dialogue: bool = False
+    pass_number: int = 1
     notes: tuple[StoredFile, ...] = ()
     """After the first pass: the files that the referee has left for itself."""
 

@@ -55,6 +55,13 @@ def points_in_words(points: Fraction) -> str:
     return f"{whole}.{hundredths:02}".rstrip("0").rstrip(".")
 
 
+def percent_in_words(share: Fraction) -> str:
+    """Never 100% for less than all."""
+    return (
+        points_in_words(min(100 * share, Fraction(9999, 100)) if share < 1 else 100 * share) + "%"
+    )
+
+
 def score_in_words(score: Fraction | None, max_score: Fraction | None) -> str:
     if score is None:
         return "no mark yet"

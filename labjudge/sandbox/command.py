@@ -1,5 +1,6 @@
 """What a sandbox is asked to run, and what it reports."""
 
+import signal
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -76,3 +77,9 @@ class RunReport:
     @property
     def succeeded(self) -> bool:
         return self.ending is Ending.EXIT and self.exit_code == 0
+
+    @property
+    def load_may_have_ended_it(self) -> bool:
+        """A SIGKILL that we did not send is most likely the kernel's, for lack of memory."""
+        killed = self.ending is Ending.EXIT and self.exit_code == -signal.SIGKILL
+        return killed or self.ending is Ending.STARVED

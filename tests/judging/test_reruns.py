@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from labjudge.judging.execute import Run, execute
+from labjudge.judging.execute import execute
 from labjudge.judging.gate import Gate
+from labjudge.judging.kinds.records import Run
 from labjudge.judging.pool import usable_cores
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import Limits, Usage

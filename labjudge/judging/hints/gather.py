@@ -1,10 +1,13 @@
 """Collects the evidence from a run, within bounds on its size."""
 
+import re
 from typing import BinaryIO
 
 from labjudge.cache.files import FileStore
 from labjudge.judging.build import Build
 from labjudge.judging.hints.evidence import Attempt, Crash, WrongOutput
+from labjudge.judging.hints.sentences import Hint
+from labjudge.judging.kinds import kind_of
 from labjudge.model.job import Task
 from labjudge.model.limits import KIB, MIB
 
@@ -31,11 +34,27 @@ def wrong_output_of(
     return WrongOutput(_attempt(build, task, files), answer, printed, task.check.comparison)
 
 
+def unused_file(build: Build, task: Task) -> Hint | None:
+    """Where no source so much as names a file that the problem wants used."""
+    language, procedure = build.toolchain.language, task.procedure
+    code = [build.files[f.name] for f in build.program.files if language.is_code(f.name)]
+    for name, hint in (
+        (procedure.input_file, Hint.INPUT_FILE),
+        (procedure.output_file, Hint.OUTPUT_FILE),
+    ):
+        # The two names are often put together from one stem.
+        stem = name.partition(".")[0].encode()
+        quoted = re.compile(rb"""["'](?:\./)?%s[."']""" % re.escape(stem))
+        if name and code and not any(map(quoted.search, code)):
+            return hint
+    return None
+
+
 def _attempt(build: Build, task: Task, files: FileStore) -> Attempt:
     program, language = build.program, build.toolchain.language
     code = [file for file in program.files if language.is_code(file.name)]
     if sum(file.blob.size_bytes for file in code) > _MAX_SOURCE_BYTES:
         code = []
     sources = {file.name: build.files[file.name].decode(errors="replace") for file in code}
-    has_input = not program.is_tested and task.input.size_bytes <= _MAX_INPUT_BYTES
+    has_input = kind_of(program, task).reads_input and task.input.size_bytes <= _MAX_INPUT_BYTES
     return Attempt(program.language, sources, files.read(task.input) if has_input else None)

@@ -45,3 +45,20 @@ class Hint(StrEnum):
         "A number seems to have overflowed 32 bits. Use a wider type at every step: long long in "
         "C and C++, long in Java, i64 in Rust, BigInt in JavaScript."
     )
+    FLUSH = (
+        "The judge was waiting for the program's next line, and the program was waiting too. "
+        "Flush the output after each line: flush=True in Python, fflush(stdout) in C, std::endl "
+        "in C++, flush() in Java."
+    )
+    UNREAD_REPLIES = (
+        "The program went on writing without reading the judge's replies, until neither could "
+        "go on. Read each reply before writing the next line."
+    )
+    INPUT_FILE = (
+        "In this problem the input is in a file, and standard input is empty. Open the file "
+        "that the statement names."
+    )
+    OUTPUT_FILE = (
+        "In this problem the output goes in a file, and what is printed does not count. Write "
+        "the file that the statement names."
+    )

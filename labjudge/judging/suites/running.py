@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from labjudge.judging.build import Build
+from labjudge.judging.cast import CPU_GRACE
+from labjudge.judging.kinds.records import ACCEPTED, Hearing, Ruling, Run, Stage
 from labjudge.judging.suites.program import FOLDER
 from labjudge.languages.toolchain import Toolchain
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import MIB
-from labjudge.model.text import printable
+from labjudge.model.text import PREVIEW_BYTES, printable
 from labjudge.sandbox.command import Command, Ending, RunReport
 
 _PACKAGES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
@@ -31,11 +33,11 @@ def with_pytest(python: Toolchain) -> Toolchain:
             raise JudgeError(f"pytest's {name} is missing; install labjudge again")
         origins[name] = Path(spec.origin)
     shown = [path.parent if path.stem == "__init__" else path for path in origins.values()]
-    run = [word.replace("{entry}", f"{FOLDER}/inside.py") for word in python.language.run]
+    words = [word.replace("{entry}", f"{FOLDER}/inside.py") for word in python.language.run]
     packages = json.dumps({name: str(path) for name, path in origins.items()})
     language = replace(
         python.language,
-        run=(*run, "{entry}"),
+        run=(*words, "{entry}"),
         environment={**python.language.environment, "PYTEST_PACKAGES": packages},
         memory_overhead_bytes=_OVERHEAD_BYTES,
     )
@@ -56,7 +58,25 @@ def working_files(build: Build) -> dict[str, bytes]:
     }
 
 
-def with_time_to_start(command: Command) -> Command:
+def run(stage: Stage) -> Run:
+    task, limit_seconds = stage.task, stage.task.limits.cpu_seconds
+    stop_seconds = limit_seconds * (1 + CPU_GRACE)
+    command = stage.player.command(stage.slot, task.limits, (*task.args, str(stop_seconds)))
+    report, output = stage.slot.sandbox.run(
+        _with_time_to_start(command), io.BytesIO(), stage.player.files(task), stage.meanwhile
+    )
+    return Run(*without_start(report, output, limit_seconds, stop_seconds))
+
+
+def rule(hearing: Hearing) -> Ruling:
+    if hearing.task.check is None:
+        return ACCEPTED
+    hearing.run.output.seek(0)
+    complaint = complaint_in(hearing.run.output.read(PREVIEW_BYTES))
+    return Ruling(not complaint, complaint)
+
+
+def _with_time_to_start(command: Command) -> Command:
     """`inside.py` keeps the real limit. The sandbox's is then a backstop."""
     limits = replace(command.limits, cpu_seconds=command.limits.cpu_seconds + _USUAL_START_SECONDS)
     grace_seconds = command.cpu_grace_seconds + _LONGEST_START_SECONDS

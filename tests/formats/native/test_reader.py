@@ -64,8 +64,8 @@ def test_cases_alone_make_a_problem(tmp_path, read):
         ("problem.yml", "stands beside problem.yaml"),
         ("Problem.yaml", "stands beside Problem.yaml"),
         ("Cases/1.in", "stands beside Cases"),
-        ("checker.py", "cannot run a custom checker"),
-        ("Interactor.cpp", "cannot run a custom interactor"),
+        ("checker.pas", "is in no known language"),
+        ("Interactor.py.txt", "is in no known language"),
         ("include", "cannot be read"),
     ],
 )

@@ -1,0 +1,171 @@
+"""Runs a program against an interactor, each in a sandbox of its own.
+
+The first of these decides: the interactor is broken; it rejects the program without having seen
+the end of its input; the program fails; the interactor's ruling.
+"""
+
+import io
+import select
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+from labjudge.judging.explain import THREAD_DIED
+from labjudge.judging.hints.sentences import Hint
+from labjudge.judging.kinds import checking, protocols, referees
+from labjudge.judging.kinds.records import Hearing, Reply, Ruling, Run, Stage, Talk
+from labjudge.judging.kinds.wiring import Wiring, drain, is_ready
+from labjudge.judging.workspace import Slot
+from labjudge.model.errors import JudgeError
+from labjudge.sandbox.command import Ending, RunReport
+
+_IDLE_SECONDS = 0.015
+
+
+def run(stage: Stage) -> Run:
+    with closing(Wiring(stage.task.keeps_dialogue)) as wiring:
+        dialogue = _Dialogue(stage, wiring)
+        report = dialogue.hold()
+        excused_seconds = wiring.interactor.clock.awake_seconds
+    if dialogue.reply is None:
+        # Load may be to blame, so it gets the reruns of a starved program.
+        return Run(replace(report, ending=Ending.STARVED), io.BytesIO())
+
+    hint = ""
+    if dialogue.was_rejected_first:
+        # Whatever the program did next is of no account.
+        stderr = report.stderr.partition(THREAD_DIED)[0]
+        report = replace(report, ending=Ending.EXIT, exit_code=0, stderr=stderr)
+    elif report.ending is Ending.STOPPED:
+        report = replace(report, ending=Ending.OUTPUT)
+    elif report.ending is Ending.WALL:
+        hint = dialogue.stall
+    talk = Talk(dialogue.reply, wiring.dialogue(), hint)
+    return Run(report, io.BytesIO(dialogue.written), talk, excused_seconds=excused_seconds)
+
+
+def rule(hearing: Hearing) -> Ruling:
+    task, talk, store = hearing.task, hearing.run.talk, hearing.cast.workspace.shared.files
+    assert talk
+    assert task.procedure.interactor
+    ruling = referees.ruling_of(task.procedure.interactor, talk.reply, task, store)
+    if not (ruling.is_accepted and task.procedure.checkers):
+        return ruling
+    checked = checking.rule(hearing)
+    return ruling if checked.is_accepted and ruling.credit < checked.credit else checked
+
+
+class _Dialogue:
+    """The program runs in the worker's thread, and the interactor in another."""
+
+    def __init__(self, stage: Stage, wiring: Wiring) -> None:
+        assert stage.task.procedure.interactor
+        self._stage, self._wiring = stage, wiring
+        self._referee = stage.task.procedure.interactor
+        self._interactor = stage.cast.referee(self._referee)
+        self._has_started = threading.Event()
+        self._program_is_over = self._interactor_is_over = False
+        self._spare_bytes = stage.task.limits.output_bytes
+        self.reply: Reply | None = None
+        self.written = b""
+        self.was_rejected_first = False
+        self.stall = ""
+
+    def hold(self) -> RunReport:
+        workspace, toolchain = self._stage.cast.workspace, self._interactor.build.toolchain
+        with workspace.slot(toolchain, for_jury=True) as slot, ThreadPoolExecutor(1) as thread:
+            interactor = thread.submit(self._interactors_side, slot)
+            report = self._programs_side()
+            interactor.result()
+        return report
+
+    def _programs_side(self) -> RunReport:
+        stage, link = self._stage, self._wiring.program
+        try:
+            command = stage.player.command(stage.slot, stage.task.limits, stage.task.args)
+            files = stage.player.files(stage.task)
+            # Or the time that a large input takes to reach the interactor would count as sleep.
+            self._has_started.wait()
+            report, _ = stage.slot.sandbox.run_and_keep(command, link, files, (), stage.meanwhile)
+            if not report.succeeded:
+                self.stall = self._stall()
+                self._let_interactor_catch_up()
+            return report
+        except BaseException:
+            link.clock.partner.stop()
+            raise
+        finally:
+            self._program_is_over = True
+            self._wiring.hang_up(link)
+            drain(link.stdin_fd, lambda: self._interactor_is_over, lambda _: None)
+
+    def _stall(self) -> str:
+        """Why the two sides could have been waiting for each other."""
+        link = self._wiring.program
+        if self._interactor_is_over:
+            return ""
+        if not is_ready(link.stdin_fd, select.POLLIN):
+            return Hint.FLUSH
+        return "" if is_ready(link.stdout_fd, select.POLLOUT) else Hint.UNREAD_REPLIES
+
+    def _let_interactor_catch_up(self) -> None:
+        """Or a bad query and a crash would be a WA or an RTE, whichever side was quicker."""
+        clock = self._wiring.interactor.clock
+        idle_at = clock.asleep_seconds + _IDLE_SECONDS
+
+        def put_off(_: bytes) -> None:
+            nonlocal idle_at
+            idle_at = clock.asleep_seconds + _IDLE_SECONDS
+
+        def is_over() -> bool:
+            has_read_all = not is_ready(self._wiring.interactor.stdin_fd, select.POLLIN)
+            if not has_read_all:
+                put_off(b"")
+            return self._interactor_is_over or clock.asleep_seconds >= idle_at
+
+        drain(self._wiring.program.stdin_fd, is_over, put_off)
+
+    def _interactors_side(self, slot: Slot) -> None:
+        link, is_accepted = self._wiring.interactor, False
+        try:
+            is_accepted = self._interact(slot)
+        finally:
+            self._has_started.set()
+            self._interactor_is_over = True
+            if is_accepted:
+                self._wiring.hang_up(link)
+            else:
+                link.clock.partner.stop()
+            drain(link.stdin_fd, lambda: self._program_is_over, self._count_spare_output)
+
+    def _interact(self, slot: Slot) -> bool:
+        task, referee, player = self._stage.task, self._referee, self._interactor
+        store = self._stage.cast.workspace.shared.files
+        command = player.command(slot, referee.limits, protocols.arguments(referee))
+        command = replace(command, patience_seconds=task.limits.wall_seconds)
+        kept = (protocols.FEEDBACK, protocols.OUTPUT)
+        with referees.working_files(player, task, store) as files:
+            report, left = slot.sandbox.run_and_keep(
+                command, self._wiring.interactor, files, kept, self._has_started.set
+            )
+        ended_first = not self._program_is_over
+        if report.load_may_have_ended_it:
+            return False
+        try:
+            reply = referees.reply_of(referee, player, report, left)
+            is_accepted = referees.ruling_of(referee, reply, task, store).is_accepted
+        except JudgeError as error:
+            if ended_first:
+                raise
+            raise JudgeError(
+                f"{error}\nThe program had ended by then. An interactor has to cope with that."
+            ) from error
+        self.reply, self.written = reply, left.get(protocols.OUTPUT, b"")
+        self.was_rejected_first = ended_first and not is_accepted
+        return is_accepted
+
+    def _count_spare_output(self, chunk: bytes) -> None:
+        self._spare_bytes -= len(chunk)
+        if self._spare_bytes < 0:
+            self._wiring.program.clock.stop()

@@ -1,0 +1,80 @@
+"""What passes between the worker and a kind of case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import BinaryIO
+
+from labjudge.judging.cast import Cast, Player
+from labjudge.judging.workspace import Slot
+from labjudge.model.job import Task
+from labjudge.model.stored import Blob
+from labjudge.sandbox.base import Chore
+from labjudge.sandbox.command import RunReport
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """One attempt at a run, with the program loaded."""
+
+    task: Task
+    player: Player
+    slot: Slot
+    cast: Cast
+    meanwhile: Chore
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a referee left when it ended by itself."""
+
+    exit_code: int
+    stderr: bytes
+    files: Mapping[str, bytes]
+    """Those in its feedback folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Talk:
+    """The interactor's side of a run."""
+
+    reply: Reply
+    dialogue: str = ""
+    hint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    report: RunReport
+    output: BinaryIO
+    """The caller closes it."""
+    talk: Talk | None = None
+    recalled_output: Blob | None = None
+    """Set on a run that comes from the cache."""
+    is_settled: bool = True
+    """False where load on the machine may have shaped the report."""
+    had_strangers: bool = False
+    """Looked for only after a TLE."""
+    excused_seconds: float = 0.0
+    """Of the wall time, what an interactor took."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    task: Task
+    run: Run
+    output_blob: Blob
+    cast: Cast
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    is_accepted: bool
+    message: str = ""
+    feedback: str = ""
+    """What a referee has written for the student."""
+    credit: Fraction = Fraction(1)
+    next_pass: Task | None = None
+
+
+ACCEPTED = Ruling(True)

@@ -1,0 +1,71 @@
+"""What checkers and interactors have in common: their files, their failures, their rulings."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
+
+from labjudge.cache.files import FileStore
+from labjudge.judging.cast import Player
+from labjudge.judging.explain import exception_in, failure_of
+from labjudge.judging.kinds import protocols
+from labjudge.judging.kinds.protocols import ANSWER, FEEDBACK, INPUT, NEXT_INPUT
+from labjudge.judging.kinds.records import Reply, Ruling
+from labjudge.model.errors import JudgeError
+from labjudge.model.job import Program, Task
+from labjudge.model.procedure import Referee
+from labjudge.model.stored import StoredFile
+from labjudge.sandbox.base import Files
+from labjudge.sandbox.command import Ending, RunReport
+
+
+@contextmanager
+def working_files(player: Player, task: Task, store: FileStore) -> Iterator[Files]:
+    answer_blob = task.check.answer if task.check else store.add_bytes(b"")
+    with store.open(task.input) as given, store.open(answer_blob) as answer:
+        notes = {f"{FEEDBACK}/{note.name}": store.read(note.blob) for note in task.notes}
+        yield {**player.files(task), INPUT: given, ANSWER: answer, f"{FEEDBACK}/": b"", **notes}
+
+
+def reply_of(
+    referee: Referee[Program], player: Player, report: RunReport, left: Mapping[str, bytes]
+) -> Reply:
+    """Raises JudgeError unless the referee came to an end of its own."""
+    if report.ending is Ending.STARVED:
+        raise JudgeError(f"the machine was too busy to run {referee.name}")
+    # An uncaught exception exits with 1, which under testlib's protocol is a wrong answer.
+    language = player.build.toolchain.language
+    threw = report.exit_code == 1 and exception_in(report.stderr, language)
+    if report.ending is not Ending.EXIT or report.exit_code < 0 or report.start_error or threw:
+        failure = failure_of(report, "", referee.limits, player.build)
+        raise JudgeError(f"{referee.name} failed: {failure.message}")
+    prefix = f"{FEEDBACK}/"
+    files = {name.removeprefix(prefix): left[name] for name in left if name.startswith(prefix)}
+    return Reply(report.exit_code, report.stderr, files)
+
+
+def ruling_of(referee: Referee[Program], reply: Reply, task: Task, store: FileStore) -> Ruling:
+    """With the next pass, if the referee asks for one."""
+    max_points = task.check.max_points if task.check else Fraction(0)
+    ruling = protocols.ruling_in(reply, referee, max_points)
+    if not ruling.is_accepted:
+        return replace(ruling, message=ruling.message or f"rejected by {referee.name}")
+    if NEXT_INPUT not in reply.files:
+        return ruling
+    if task.pass_number >= task.procedure.passes:
+        raise JudgeError(
+            f"{referee.name} asks for pass {task.pass_number + 1}, "
+            f"but the problem allows {task.procedure.passes}"
+        )
+    notes = (
+        StoredFile(name, store.add_bytes(content))
+        for name, content in reply.files.items()
+        if name != NEXT_INPUT
+    )
+    next_pass = replace(
+        task,
+        input=store.add_bytes(reply.files[NEXT_INPUT]),
+        notes=tuple(notes),
+        pass_number=task.pass_number + 1,
+    )
+    return replace(ruling, next_pass=next_pass)
