@@ -1,0 +1,1 @@
+"""Which slips would a problem's cases miss?"""

@@ -1,0 +1,99 @@
+"""Picks the programs to mutate, and gives each its mutants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from labjudge.authoring.mutate.mutants import FINDERS, Mutant, mutants_of
+from labjudge.fileio.folders import content_of
+from labjudge.fileio.settings import suggest
+from labjudge.formats.submissions import read_submission
+from labjudge.languages.registry import Languages
+from labjudge.languages.sources import detect_language
+from labjudge.model.errors import InputError, SubmissionError
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+from labjudge.model.submission import File, Submission
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Original:
+    """A program that is meant to be right."""
+
+    name: str
+    path: Path
+    submission: Submission
+    mutants: tuple[Mutant, ...] = ()
+    possible_mutants: int = 0
+    left_out: str = ""
+    """Why it has no mutants."""
+
+    def with_slip(self, mutant: Mutant) -> Submission:
+        files = (
+            File(file.name, mutant.content) if file.name == mutant.file else file
+            for file in self.submission.files
+        )
+        return replace(self.submission, files=tuple(files))
+
+    def path_of(self, mutant: Mutant) -> Path:
+        content = next(file.content for file in self.submission.files if file.name == mutant.file)
+        return content if isinstance(content, Path) else self.path / mutant.file
+
+
+def right_programs(kit: Kit) -> dict[str, Path]:
+    """By name."""
+    solutions = {s.name: s.path for s in kit.solutions if s.expectation.is_right}
+    if kit.reference is None or kit.reference in solutions.values():
+        return solutions
+    return {kit.reference.name: kit.reference, **solutions}
+
+
+def originals_of(
+    problem: Problem, kit: Kit, languages: Languages, names: Sequence[str] = ()
+) -> list[Original]:
+    """Those that are named, or else all. Raises InputError unless one of them has mutants."""
+    known = right_programs(kit)
+    chosen = dict(pair for name in names for pair in _called(name, known)) if names else known
+    if not chosen:
+        text = "has no program to mutate; add reference.py, or one in solutions/accepted/"
+        raise InputError.at(problem.directory, text)
+    originals = [_original(name, path, problem, languages) for name, path in chosen.items()]
+    if not any(original.mutants for original in originals):
+        reasons = "; ".join(f"{original.name} {original.left_out}" for original in originals)
+        raise InputError.at(problem.directory, f"has no program to mutate: {reasons}")
+    return originals
+
+
+def _called(name: str, known: dict[str, Path]) -> list[tuple[str, Path]]:
+    """A name is the end of a program's path, with or without its extension, or any path."""
+    ending = "/" + name.replace("\\", "/").strip("/").casefold()
+    given = Path(name)
+    found = [
+        (key, path)
+        for key, path in known.items()
+        if (given.exists() and given.samefile(path))
+        or any(f"/{p.as_posix()}".casefold().endswith(ending) for p in (path, path.with_suffix("")))
+    ]
+    if not found and not (name and given.exists()):
+        advice = f"; {suggest(name, known)}" if known else ""
+        raise InputError.at(name, f"is not the reference, an accepted solution or a file{advice}")
+    return found or [(name, given)]
+
+
+def _original(name: str, path: Path, problem: Problem, languages: Languages) -> Original:
+    bare = Original(name, path, read_submission(path, languages))
+    contents = {file.name: content_of(file) for file in bare.submission.files}
+    try:
+        key = detect_language(languages, contents, bare.submission.entry, None, problem.id)
+        language = languages[key]
+        if key not in FINDERS:
+            return replace(bare, left_out=f"is in {language.name}, not Python, C or C++")
+        # The problem's own files take the place of a solution's.
+        included = {file.name for file in problem.build_rules.include}
+        code = {n: contents[n] for n in contents if language.is_code(n) and n not in included}
+        mutants, possible = mutants_of(code, key)
+    except (SubmissionError, SyntaxError) as error:
+        return replace(bare, left_out=f"cannot be read: {error}")
+    if not mutants:
+        return replace(bare, left_out="has no place for a slip")
+    return replace(bare, mutants=tuple(mutants), possible_mutants=possible)

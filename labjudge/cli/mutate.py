@@ -1,0 +1,209 @@
+"""`judge mutate`"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from textwrap import indent
+
+from labjudge.authoring.mutate.killing import Fate
+from labjudge.authoring.mutate.programs import Original, originals_of
+from labjudge.authoring.mutate.report import Mutated, Tried
+from labjudge.authoring.mutate.stages import Search, mutate
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import progress_bar, table, warn
+from labjudge.formats.problems import find_problems, load_kit, load_problems, private_folders
+from labjudge.judging.counterexamples import Counterexample
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.limits import size_in_words
+from labjudge.model.text import count_of, printable, printable_lines, some_of
+from labjudge.model.verdict import Verdict
+
+_SHOWN_INPUT_BYTES = 60
+
+
+def run_mutate(options: Options, problem_name: str, names: Sequence[str], search: Search) -> Status:
+    languages = load_languages()
+    directories = find_problems(problem_name, lambda mistake: warn(printable(str(mistake))))
+    if len(directories) > 1:
+        raise InputError.at(problem_name, f"holds {len(directories)} problems; name one of them")
+    (problem,) = load_problems(directories, languages)
+    kit = load_kit(problem, languages)
+    originals = originals_of(problem, kit, languages, names)
+
+    private = [*private_folders([problem]), *(o.path.resolve().parent for o in originals)]
+    with options.open_judge(languages, private) as judge:
+        report = mutate(
+            judge,
+            problem,
+            kit,
+            originals,
+            search,
+            lambda label, steps: progress_bar(printable(label), steps),
+            lambda text: warn(printable(text)),
+        )
+    if options.as_json:
+        print_json({"problem": problem.id, **_fields(report, originals, search)})
+    else:
+        print("\n\n".join(filter(None, _sections(report, originals, search))))
+    return _status(report)
+
+
+def _status(report: Mutated) -> Status:
+    if report.with_fate(Fate.JUDGE_ERROR) or any(r.verdict is Verdict.JE for r in report.refusals):
+        return Status.JUDGE_FAILED
+    if report.search_failed:
+        return Status.BAD_INPUT
+    has_gap = any(tried.find and not tried.is_covered for tried in report.tried)
+    return Status.REJECTED if has_gap or report.refusals else Status.FINE
+
+
+def _sections(report: Mutated, originals: Sequence[Original], search: Search) -> Iterator[str]:
+    for tried in report.with_fate(Fate.SURVIVED):
+        yield _entry(tried, _finding(tried, report))
+    for tried in report.with_fate(Fate.JUDGE_ERROR):
+        yield _entry(tried, f"undecided, as the judge failed: {printable(tried.ending.message)}")
+    if report.tried:
+        yield _table(report)
+    yield "\n".join(_remarks(report, originals))
+    if report.tried:
+        yield "\n".join(_summary(report, search))
+
+
+def _entry(tried: Tried, finding: str) -> str:
+    mutant = tried.mutant
+    lines = (
+        f"{_path(tried)}:{mutant.line}: {finding}",
+        f"  - {mutant.before}",
+        f"  + {mutant.after}",
+    )
+    return "\n".join(printable(line, keep="\t") for line in lines)
+
+
+def _finding(tried: Tried, report: Mutated) -> str:
+    if tried.find:
+        verdict = tried.find.outcome.verdict
+        failure = "partial credit" if verdict is Verdict.AC else verdict
+        rest = f"; that cannot be a case: {tried.objection}" if tried.objection else ""
+        return f"told apart: {failure} on {_input_in_words(tried.find)}{rest}"
+    if report.no_search:
+        return "survived"
+    if tried.objection:
+        return f"survived; it failed one input in the search, but {tried.objection}"
+    return f"survived; nothing found in {count_of(tried.inputs_tried, 'input')}"
+
+
+def _input_in_words(find: Counterexample) -> str:
+    if len(find.input) > _SHOWN_INPUT_BYTES:
+        return f"an input of {size_in_words(len(find.input))}"
+    return f'"{printable(find.input)}"'
+
+
+def _table(report: Mutated) -> str:
+    counts: dict[str, Counter[str]] = {}
+    for tried in report.tried:
+        for name in (tried.original.name, ""):
+            counts.setdefault(name, Counter()).update(_columns(tried))
+    total = counts.pop("")
+    if len(counts) > 1:
+        counts["all"] = total
+    headers = ["mutants", "killed", "hung", "survived", "told apart", "undecided"]
+    headers = [h for h in headers if total[h] or h in ("mutants", "killed", "survived")]
+    rows = [[printable(name), *(str(counts[name][h]) for h in headers)] for name in counts]
+    return table(["program", *headers], rows, "l" + "r" * len(headers))
+
+
+def _columns(tried: Tried) -> Iterator[str]:
+    fate = tried.ending.fate
+    if fate is not Fate.NOT_COMPILED:
+        yield "mutants"
+        yield "undecided" if fate is Fate.JUDGE_ERROR else fate
+    if tried.find:
+        yield "told apart"
+
+
+def _remarks(report: Mutated, originals: Sequence[Original]) -> Iterator[str]:
+    for original in originals:
+        name = printable(original.name)
+        if original.left_out:
+            yield f"Left out: {name} {printable(original.left_out)}."
+        elif original.possible_mutants > len(original.mutants):
+            made, possible = len(original.mutants), original.possible_mutants
+            yield f"Only {made:,} of the {possible:,} possible mutants of {name} were made."
+    for refusal in report.refusals:
+        name = printable(refusal.original.name)
+        yield f"Left out: {name} is not accepted as it stands ({refusal.verdict})."
+        yield indent(printable_lines(refusal.message), "  ")
+    if unbuilt := len(report.with_fate(Fate.NOT_COMPILED)):
+        yield f"Not counted: {count_of(unbuilt, 'mutant')} that did not compile."
+    if report.with_fate(Fate.HUNG):
+        yield "A hung mutant finished none of its first three cases, and was not waited for."
+
+
+def _summary(report: Mutated, search: Search) -> Iterator[str]:
+    survivors = report.with_fate(Fate.SURVIVED)
+    if not survivors:
+        yield "No mutant survived."
+        return
+    if report.no_search:
+        why = printable_lines(report.no_search)
+        yield f"{count_of(len(survivors), 'mutant')} survived. There was no search: {why}."
+        return
+    if quiet := sum(tried.find is None for tried in survivors):
+        yield (
+            f"Nothing was found for {count_of(quiet, 'survivor')} in {search.seconds:g} s each"
+            f" (seed {search.seed}). That does not prove them equal to their originals."
+        )
+    if covered := sum(tried.is_covered for tried in survivors):
+        cases = count_of(len(report.added), "case")
+        yield f"Added {cases} to reject {count_of(covered, 'survivor')}: {some_of(report.added)}."
+    if left := [tried for tried in survivors if tried.find and not tried.is_covered]:
+        can_add = any(not tried.objection for tried in left)
+        advice = " Run again with --add to add cases that do." if can_add else ""
+        yield f"No case rejects {count_of(len(left), 'survivor')} known to be wrong.{advice}"
+
+
+def _path(tried: Tried) -> Path:
+    return tried.original.path_of(tried.mutant)
+
+
+def _fields(report: Mutated, originals: Sequence[Original], search: Search) -> dict[str, object]:
+    refused = {r.original: f"is not accepted ({r.verdict}): {r.message}" for r in report.refusals}
+    programs = [
+        {
+            "name": original.name,
+            "left_out": original.left_out or refused.get(original, ""),
+            "possible": original.possible_mutants,
+            "mutants": [_mutant_fields(t) for t in report.tried if t.original is original],
+        }
+        for original in originals
+    ]
+    return {
+        "seconds": search.seconds,
+        "seed": search.seed,
+        "no_search": report.no_search,
+        "programs": programs,
+        "added": report.added,
+    }
+
+
+def _mutant_fields(tried: Tried) -> dict[str, object]:
+    mutant, find = tried.mutant, tried.find
+    return {
+        "file": _path(tried),
+        "line": mutant.line,
+        "before": mutant.before,
+        "after": mutant.after,
+        "fate": tried.ending.fate,
+        "message": tried.ending.message or tried.objection,
+        "inputs_tried": tried.inputs_tried,
+        "found": find
+        and {
+            "input": find.input.decode(errors="replace"),
+            "expected": find.answer.decode(errors="replace"),
+            "verdict": find.outcome.verdict,
+            "covered": tried.is_covered,
+        },
+    }
