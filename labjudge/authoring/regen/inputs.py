@@ -123,7 +123,7 @@ def _ties(case: Case, kit: Kit, linked: Mapping[Path, Case]) -> Iterator[str]:
 def _tied(case: Case, ties: Sequence[str]) -> Finding:
     text = (
         f"is no longer under `generate`, but regen did not write {printable(' or '.join(ties))}; "
-        f"delete that to let the case go, or take the case out of {RECORD_NAME} to keep it"
+        "delete that to let the case go, or rename the case's files to keep it"
     )
     return Finding(case.input, case.name, Kind.HAND_WRITTEN, text)
 
