@@ -43,7 +43,7 @@ def warn(text: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, total_cases: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(label: str, total_cases: int | None) -> Iterator[Callable[[int], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return

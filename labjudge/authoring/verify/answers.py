@@ -1,0 +1,129 @@
+"""Checks the stored answers against the reference.
+
+Where one is missing or stale, the reference's output stands in for it, so that the solutions can
+still be judged and one bad answer does not come back as a finding about each of them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from labjudge.authoring.verify.blame import culprit, of_judge_error
+from labjudge.authoring.verify.expectations import is_flawless, shortcoming
+from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.authoring.verify.solutions import Row
+from labjudge.authoring.verify.tree import with_cases
+from labjudge.fileio.text import first_line_not_text
+from labjudge.judging import score
+from labjudge.judging.judge import Entry, Judge, Progress
+from labjudge.judging.trials import outcomes_of, with_only
+from labjudge.model.kit import Solution
+from labjudge.model.problem import Case, Problem
+from labjudge.model.result import Outcome
+from labjudge.model.submission import Submission
+from labjudge.model.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    problem: Problem
+    """With stand-ins for the answers that are missing or stale."""
+    findings: tuple[Finding, ...]
+    row: Row
+    stale: frozenset[str] = frozenset()
+
+
+def has_answer(case: Case) -> bool:
+    return case.held_answer is not None or not _needs_answer(case) or case.answer.exists()
+
+
+def check_stored(cases: Sequence[Case]) -> Iterator[Finding]:
+    """What can be seen without running anything."""
+    for case in cases:
+        # An input that is yet to be written has been reported, and its answer comes with it.
+        if case.held_input or not _needs_answer(case):
+            continue
+        text = ""
+        if not case.answer.exists():
+            text = "the answer is missing; write it, or run `judge regen`"
+        elif case.is_text:
+            with case.answer.open("rb") as answer:
+                if line := first_line_not_text(answer):
+                    text = f"line {line} of the answer is not UTF-8 text; save it as UTF-8"
+        if text:
+            yield Finding(Level.ERROR, Kind.ANSWER, text, None, (case.name,))
+
+
+def check_reference(
+    judge: Judge,
+    problem: Problem,
+    cases: Sequence[Case],
+    reference: Solution,
+    source: Submission,
+    progress: Progress,
+) -> Answers:
+    """Runs all of `cases`, whatever fails, so that every stale answer is found."""
+
+    def with_own_answers(some: Sequence[Case]) -> dict[str, Case]:
+        if not some:
+            return {}
+        (result,) = judge.results([Entry(with_only(problem, some), source, wants_output=True)])
+        made = zip(some, outcomes_of(result, some), strict=True)
+        # Where it gives none, it is about to fail again, before any answer is looked at.
+        nothing = judge.files.add_bytes(b"")
+        failed.update(outcome.case for outcome in outcomes_of(result, some) if not outcome.output)
+        return {case.name: replace(case, held_answer=o.output or nothing) for case, o in made}
+
+    failed: set[str] = set()
+    stand_ins = with_own_answers(
+        [c for c in cases if _needs_answer(c) and (c.held_input or not has_answer(c))]
+    )
+    cases = [stand_ins.get(case.name, case) for case in cases]
+    entry = Entry(with_only(problem, cases), source)
+    (result,) = replace(judge, reuse_runs=False).results([entry], progress)
+    if result.message and not result.cases:
+        level = Level.FAILURE if result.verdict is Verdict.JE else Level.ERROR
+        finding = Finding(level, Kind.BUILD, f"does not build: {result.message}", reference.name)
+        unbuilt = score.unbuilt(problem.root, result.verdict, result.message)
+        return Answers(problem, (finding,), Row(reference, source, unbuilt))
+    outcomes = {case.outcome.case: case.outcome for case in result.cases}
+
+    # The answer is at fault only if the reference passes against its own output.
+    doubted = with_own_answers([c for c in cases if _may_be_stale(c, outcomes[c.name])])
+    (again,) = judge.results([Entry(with_only(problem, doubted.values()), source)])
+    stale = frozenset(case.outcome.case for case in again.cases if is_flawless(case.outcome))
+    stand_ins |= {name: doubted[name] for name in stale}
+
+    findings = tuple(
+        _finding(case, outcomes[case.name], reference, case.name in stale)
+        for case in cases
+        if not is_flawless(outcomes[case.name])
+    )
+    every = {c.name: Outcome(c.name, Verdict.JE) for c in problem.root.cases()} | outcomes
+    scored = score.score(problem.root, every)
+    result = replace(
+        scored, language=result.language, toolchain=result.toolchain, sandbox=result.sandbox
+    )
+    usable = {name: case for name, case in stand_ins.items() if name not in failed}
+    return Answers(with_cases(problem, usable), findings, Row(reference, source, result), stale)
+
+
+def _needs_answer(case: Case) -> bool:
+    return not case.test and case.procedure.yields_answer
+
+
+def _may_be_stale(case: Case, outcome: Outcome) -> bool:
+    if not _needs_answer(case) or case.held_answer or is_flawless(outcome):
+        return False
+    # A checker gives up when the output is better than the answer, or the answer is unreadable.
+    gave_up = outcome.verdict is Verdict.JE and culprit(case, outcome) is not None
+    return gave_up or outcome.verdict in (Verdict.AC, Verdict.WA)
+
+
+def _finding(case: Case, outcome: Outcome, reference: Solution, is_stale: bool) -> Finding:
+    what = f"gets {outcome.verdict}: {shortcoming(outcome)}"
+    if is_stale:
+        text = f"the answer is stale, or the reference is wrong: against it, the reference {what}"
+        return Finding(Level.ERROR, Kind.ANSWER, text, None, (case.name,))
+    if outcome.verdict is Verdict.JE:
+        return of_judge_error(case, outcome, "the reference's output")
+    return Finding(Level.ERROR, Kind.REFERENCE, what, reference.name, (case.name,))

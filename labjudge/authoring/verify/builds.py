@@ -1,0 +1,49 @@
+"""Builds the jury's programs, so that one that is broken is reported once and then left out."""
+
+from dataclasses import dataclass, replace
+
+from labjudge.authoring.verify.blame import referees_of
+from labjudge.authoring.verify.findings import Finding, Kind, Level, name_in
+from labjudge.judging.judge import Entry, Judge
+from labjudge.model.kit import Kit, Tool
+from labjudge.model.problem import BuildRules, Group, Problem
+from labjudge.model.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Builds:
+    findings: tuple[Finding, ...]
+    kit: Kit
+    """Without the validators and generators that do not build."""
+    unrefereed: frozenset[str]
+    """The cases whose checker or interactor does not build."""
+
+
+def check_builds(judge: Judge, problem: Problem, kit: Kit) -> Builds:
+    cases = tuple(problem.root.cases())
+    tools = (*kit.validators, *kit.generators.values())
+    sources = {name_in(problem, tool.path): tool.source for tool in tools}
+    sources |= {referee.name: referee.program for case in cases for referee in referees_of(case)}
+    no_cases = replace(problem, root=Group("", (), None), build_rules=BuildRules())
+    results = judge.results(Entry(no_cases, source) for source in sources.values())
+    broken = {
+        name: Finding(
+            Level.FAILURE if result.verdict is Verdict.JE else Level.ERROR,
+            Kind.BUILD,
+            f"does not build: {result.message}",
+            name,
+        )
+        for name, result in zip(sources, results, strict=True)
+        if result.verdict is not Verdict.AC
+    }
+
+    def builds(tool: Tool) -> bool:
+        return name_in(problem, tool.path) not in broken
+
+    working = replace(
+        kit,
+        validators=tuple(filter(builds, kit.validators)),
+        generators={name: tool for name, tool in kit.generators.items() if builds(tool)},
+    )
+    unrefereed = (case.name for case in cases if any(r.name in broken for r in referees_of(case)))
+    return Builds(tuple(broken.values()), working, frozenset(unrefereed))

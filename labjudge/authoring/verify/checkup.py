@@ -1,0 +1,157 @@
+"""Runs every check on one problem. Each goes on with whatever the ones before it left usable."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from labjudge.authoring.verify.answers import check_reference, check_stored, has_answer
+from labjudge.authoring.verify.builds import check_builds
+from labjudge.authoring.verify.completeness import missing_parts
+from labjudge.authoring.verify.duplicates import duplicates
+from labjudge.authoring.verify.expectations import meets
+from labjudge.authoring.verify.findings import Finding, Kind, Level, merged, name_in, of_mistakes
+from labjudge.authoring.verify.inputs import check_generated, check_valid, content_key, has_input
+from labjudge.authoring.verify.referees import check_referees
+from labjudge.authoring.verify.solutions import Row, findings_of, judge_solutions
+from labjudge.authoring.verify.timings import check_margins
+from labjudge.authoring.verify.validators import check_validators
+from labjudge.fileio.folders import unreadable
+from labjudge.formats.problems import load_kit
+from labjudge.formats.submissions import read_submission
+from labjudge.judging.judge import Judge, Progress
+from labjudge.judging.suites.listing import with_tests
+from labjudge.model.errors import InputError, JudgeError, Mistake
+from labjudge.model.kit import RIGHT, Kit, Solution
+from labjudge.model.problem import Case, Problem
+from labjudge.model.submission import Submission
+from labjudge.model.text import printable_lines
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    name: str
+    findings: tuple[Finding, ...]
+    problem: Problem | None = None
+    """None if it does not load."""
+    rows: tuple[Row, ...] = ()
+
+
+def unloadable(name: str, error: InputError) -> Report:
+    return Report(name, tuple(of_mistakes(error.mistakes)))
+
+
+def verify_problem(judge: Judge, problem: Problem, progress: Progress = lambda _: None) -> Report:
+    """Writes nothing. Whatever goes wrong is a finding, and those before it are kept."""
+    checkup = _Checkup(judge, problem, progress)
+    try:
+        checkup.run()
+    except InputError as error:
+        checkup.findings += of_mistakes(error.mistakes, problem)
+    except (JudgeError, OSError) as error:
+        checkup.findings.append(Finding(Level.FAILURE, Kind.JUDGE, printable_lines(str(error))))
+    return Report(problem.id, tuple(merged(checkup.findings)), checkup.problem, tuple(checkup.rows))
+
+
+class _Checkup:
+    def __init__(self, judge: Judge, problem: Problem, progress: Progress) -> None:
+        self._judge, self._progress = judge, progress
+        self.problem = problem
+        self.findings: list[Finding] = []
+        self.rows: list[Row] = []
+
+    def run(self) -> None:
+        judge = self._judge
+        kit = self._kit()
+        builds = check_builds(judge, self.problem, kit)
+        self.findings += builds.findings
+        if suite := self.problem.build_rules.suite:
+            try:
+                self.problem = with_tests(judge, self.problem, suite, must_pass=False)
+            except InputError as error:
+                self.findings += of_mistakes(error.mistakes, self.problem, kind=Kind.REFERENCE)
+                return
+            usable = {case.name for case in self.problem.root.cases()}
+        else:
+            usable = self._inputs(builds.kit, builds.kit.validators == kit.validators)
+        usable -= builds.unrefereed
+
+        stale = self._reference(kit, self._cases(usable))
+        cases = list(filter(has_answer, self._cases(usable)))
+        self._solutions(kit, cases, stale)
+        right = (r.source for r in self.rows if meets(r.result, RIGHT))
+        self.findings += check_referees(judge, self.problem, cases, next(right, None))
+        self.findings += check_margins(judge, self.problem, cases, self.rows)
+
+    def _cases(self, names: set[str]) -> list[Case]:
+        return [case for case in self.problem.root.cases() if case.name in names]
+
+    def _kit(self) -> Kit:
+        mistakes: list[Mistake] = []
+        kit = load_kit(self.problem, self._judge.languages, mistakes)
+        self.findings += of_mistakes(mistakes, self.problem)
+        self.findings += of_mistakes(kit.oddities, self.problem, Level.ADVICE, Kind.UNUSED)
+        if not mistakes:  # Or a part that cannot be read would be called missing.
+            self.findings += missing_parts(self.problem, kit)
+        return kit
+
+    def _inputs(self, kit: Kit, has_all_validators: bool) -> set[str]:
+        """Gives the cases that have an input to run on."""
+        judge = self._judge
+        self.problem, findings = check_generated(judge, self.problem, kit, self._progress)
+        self.findings += findings
+        contents: dict[str, Hashable] = {}
+        for case in filter(has_input, self.problem.root.cases()):
+            try:
+                self.findings += check_stored([case])
+                contents[case.name] = content_key(case, judge.files)
+            except OSError as error:
+                self.findings += of_mistakes(
+                    unreadable(error.filename, error).mistakes, self.problem
+                )
+        self.findings += duplicates(self.problem.root, contents)
+
+        cases = self._cases(set(contents))
+        objections = list(check_valid(judge, self.problem, kit, cases, self._progress))
+        self.findings += objections
+        if has_all_validators:
+            refused = {name for finding in objections for name in finding.cases}
+            valid = self._cases(contents.keys() - refused)
+            self.findings += check_validators(judge, self.problem, kit, valid)
+        return set(contents)
+
+    def _reference(self, kit: Kit, cases: Sequence[Case]) -> frozenset[str]:
+        """Gives the cases whose answers are stale."""
+        if kit.reference is None:
+            return frozenset()
+        reference = Solution(name_in(self.problem, kit.reference), kit.reference, RIGHT)
+        suite = self.problem.build_rules.suite
+        source = (suite and suite.reference) or self._sources([reference]).get(reference)
+        if source is None:
+            return frozenset()
+        answers = check_reference(
+            self._judge, self.problem, cases, reference, source, self._progress
+        )
+        self.problem = answers.problem
+        self.findings += answers.findings
+        self.rows.append(answers.row)
+        return answers.stale
+
+    def _solutions(self, kit: Kit, usable: Sequence[Case], stale: frozenset[str]) -> None:
+        problem = self.problem
+        explained = {case.name for case in problem.root.cases()} - {case.name for case in usable}
+        explained |= {name for f in self.findings if f.kind is Kind.CHECKER for name in f.cases}
+        rows = judge_solutions(self._judge, problem, self._sources(kit.solutions), self._progress)
+        self.rows += rows
+        for finding in (f for row in rows for f in findings_of(row, problem, explained)):
+            if finding.kind is Kind.SOLUTION and stale.intersection(finding.cases):
+                text = "\nThe reference's output stood in for the stale answer."
+                finding = replace(finding, message=finding.message + text)
+            self.findings.append(finding)
+
+    def _sources(self, solutions: Iterable[Solution]) -> dict[Solution, Submission]:
+        sources = {}
+        for solution in solutions:
+            try:
+                sources[solution] = read_submission(solution.path, self._judge.languages)
+            except InputError as error:
+                self.findings += of_mistakes(error.mistakes, self.problem, kind=Kind.BUILD)
+        return sources

@@ -1,0 +1,22 @@
+"""Names what a finished problem has and this one lacks. Pure."""
+
+from collections.abc import Iterator
+
+from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+
+
+def missing_parts(problem: Problem, kit: Kit) -> Iterator[Finding]:
+    has_inputs = problem.build_rules.suite is None
+    has_solver = kit.reference or any(solution.expectation.is_right for solution in kit.solutions)
+    lacks = {
+        "there is no statement": kit.statement is None,
+        "there is no validator, so nothing checks the inputs": has_inputs and not kit.validators,
+        "there is no sample, so students see no case": not any(
+            case.is_sample for case in problem.root.cases()
+        ),
+        "there is no reference or accepted solution, so nothing shows that the problem can be "
+        "solved": not has_solver,
+    }
+    return (Finding(Level.ADVICE, Kind.MISSING, text) for text in lacks if lacks[text])

@@ -1,0 +1,75 @@
+"""What verifying a problem can find."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from labjudge.model.errors import Mistake
+from labjudge.model.problem import Problem
+from labjudge.model.text import printable
+
+
+class Level(StrEnum):
+    """The gravest goes first."""
+
+    FAILURE = "failure"
+    """The judge or its machine failed, so something was left unchecked."""
+    ERROR = "error"
+    ADVICE = "advice"
+
+
+class Kind(StrEnum):
+    LOAD = "load"
+    BUILD = "build"
+    GENERATED = "generated"
+    INPUT = "input"
+    VALIDATOR = "validator"
+    ANSWER = "answer"
+    REFERENCE = "reference"
+    CHECKER = "checker"
+    SOLUTION = "solution"
+    JUDGE = "judge"
+    DUPLICATE = "duplicate"
+    TIME_LIMIT = "time_limit"
+    SKIPPED = "skipped"
+    MISSING = "missing"
+    UNUSED = "unused"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    level: Level
+    kind: Kind
+    message: str
+    file: str | None = None
+    """The program or other file that it is about."""
+    cases: tuple[str, ...] = ()
+    suggested_seconds: float | None = None
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """The gravest first. Those that differ only in their cases become one."""
+    cases: dict[Finding, dict[str, None]] = {}
+    for finding in findings:
+        cases.setdefault(replace(finding, cases=()), {}).update(dict.fromkeys(finding.cases))
+    whole = (replace(finding, cases=tuple(names)) for finding, names in cases.items())
+    return sorted(whole, key=lambda f: (list(Level).index(f.level), list(Kind).index(f.kind)))
+
+
+def name_in(problem: Problem, path: Path | str) -> str:
+    path = Path(path)
+    inside = path != problem.directory and path.is_relative_to(problem.directory)
+    return str(path.relative_to(problem.directory) if inside else path)
+
+
+def of_mistakes(
+    mistakes: Iterable[Mistake],
+    problem: Problem | None = None,
+    level: Level = Level.ERROR,
+    kind: Kind = Kind.LOAD,
+) -> Iterator[Finding]:
+    for mistake in mistakes:
+        file = name_in(problem, mistake.path) if problem else str(mistake.path)
+        line = f"line {mistake.line}: " if mistake.line else ""
+        yield Finding(level, kind, printable(line + mistake.text), file)

@@ -1,0 +1,73 @@
+"""Checks that generated inputs are up to date, and that every input is valid."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from labjudge.authoring.regen import check_inputs
+from labjudge.authoring.verify.findings import Finding, Kind, Level, name_in
+from labjudge.authoring.verify.tree import with_cases
+from labjudge.cache.files import FileStore
+from labjudge.fileio.folders import content_of
+from labjudge.judging.judge import Judge, Progress
+from labjudge.judging.trials import Objection, validate, with_only
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Case, Problem
+from labjudge.model.stored import Blob
+from labjudge.model.verdict import Verdict
+
+
+def has_input(case: Case) -> bool:
+    return case.held_input is not None or case.input.exists()
+
+
+def input_of(case: Case, store: FileStore) -> Blob:
+    return case.held_input or store.add_path(case.input, case.is_text)
+
+
+def content_key(case: Case, store: FileStore) -> Hashable:
+    """Equal for cases that put the same question. A note for the referee is part of that."""
+    files = frozenset((file.name, store.add_bytes(content_of(file))) for file in case.files)
+    has_note = not case.procedure.yields_answer and case.answer.exists()
+    note = store.add_path(case.answer, case.is_text) if has_note else None
+    return input_of(case, store), case.args, files, note
+
+
+def check_generated(
+    judge: Judge, problem: Problem, kit: Kit, progress: Progress
+) -> tuple[Problem, list[Finding]]:
+    """Also gives the problem with its inputs as `regen` would make them."""
+    makeable, findings = [], []
+    for case in problem.root.cases():
+        # If not, its generator has been reported as missing or broken.
+        if case.recipe is None or case.recipe.generator in kit.generators:
+            makeable.append(case)
+        elif not has_input(case):
+            text = "the input has not been generated"
+            findings.append(Finding(Level.ERROR, Kind.GENERATED, text, None, (case.name,)))
+    made, faults = check_inputs(judge, with_only(problem, makeable), kit, progress)
+    for fault in faults:
+        level = Level.FAILURE if fault.verdict is Verdict.JE else Level.ERROR
+        cases = (fault.case,) if fault.case else ()
+        findings.append(Finding(level, Kind.GENERATED, fault.message, None, cases))
+    return with_cases(problem, {case.name: case for case in made.root.cases()}), findings
+
+
+def check_valid(
+    judge: Judge, problem: Problem, kit: Kit, cases: Sequence[Case], progress: Progress
+) -> Iterator[Finding]:
+    # One at a time, so that a validator that hangs does not hide what the next would say.
+    for validator in kit.validators:
+        objections = validate(judge, [validator], cases, progress)
+        for case, objection in zip(cases, objections, strict=True):
+            if objection:
+                yield _finding(problem, case, objection)
+
+
+def _finding(problem: Problem, case: Case, objection: Objection) -> Finding:
+    if objection.verdict is Verdict.JE:
+        level, kind, what = Level.FAILURE, Kind.JUDGE, "could not be run"
+    elif objection.is_about_input:
+        level, kind, what = Level.ERROR, Kind.INPUT, "finds the input invalid"
+    else:
+        level, kind, what = Level.ERROR, Kind.VALIDATOR, f"gets {objection.verdict}"
+    name = name_in(problem, objection.validator)
+    return Finding(level, kind, f"{what}: {objection.message}", name, (case.name,))

@@ -1,0 +1,135 @@
+"""Checks that a checker or an interactor rejects junk, and lives through it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from labjudge.authoring.verify.blame import culprit, of_judge_error, referees_of
+from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.authoring.verify.inputs import input_of
+from labjudge.authoring.verify.junk import Junk, junk_outputs
+from labjudge.judging.judge import Entry, Judge
+from labjudge.judging.trials import outcomes_of, with_only
+from labjudge.model.limits import MIB, Limits
+from labjudge.model.problem import BuildRules, Case, Problem
+from labjudge.model.result import Outcome
+from labjudge.model.submission import File, Submission
+from labjudge.model.verdict import Verdict
+
+_CASES_PER_PROCEDURE = 3
+_LARGE_INPUT_BYTES = MIB
+_JUNK_FILE = "junk-to-print"
+_PRINTER = f"""\
+import sys
+with open(sys.argv[1] or 1, "wb") as output:
+    output.write(open("{_JUNK_FILE}", "rb").read())
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Probe:
+    case: Case
+    junk: Junk
+
+
+def check_referees(
+    judge: Judge, problem: Problem, cases: Sequence[Case], solver: Submission | None
+) -> Iterator[Finding]:
+    """`solver` is a right solution, if there is one: a stored answer need not be an output."""
+    chosen = _chosen(judge, cases)
+    probes = [
+        _Probe(case, junk)
+        for case, right in zip(chosen, _right_outputs(judge, problem, chosen, solver), strict=True)
+        for junk in junk_outputs(right)
+    ]
+    if not probes:
+        return
+    runs = [_run(probe, str(number)) for number, probe in enumerate(probes)]
+    # Without the problem's rules, under which a driver could take the printer's place.
+    bare = with_only(replace(problem, build_rules=BuildRules()), runs)
+    (result,) = judge.results([Entry(bare, Submission((File("main.py", _PRINTER.encode()),)))])
+    yield from _findings(list(zip(probes, outcomes_of(result, runs), strict=True)))
+
+
+def _chosen(judge: Judge, cases: Sequence[Case]) -> list[Case]:
+    """For each way of judging, a few cases from first to last. Small ones, if there are any."""
+    alike: dict[object, list[Case]] = {}
+    for case in cases:
+        if referees := tuple((referee.name, referee.args) for referee in referees_of(case)):
+            alike.setdefault(referees, []).append(case)
+    chosen = []
+    for some in alike.values():
+        sizes = [input_of(case, judge.files).size_bytes for case in some]
+        most_bytes = max(_LARGE_INPUT_BYTES, min(sizes))
+        small = [case for case, size in zip(some, sizes, strict=True) if size <= most_bytes]
+        steps = _CASES_PER_PROCEDURE - 1
+        chosen += [
+            small[n] for n in sorted({k * (len(small) - 1) // steps for k in range(steps + 1)})
+        ]
+    return chosen
+
+
+def _right_outputs(
+    judge: Judge, problem: Problem, cases: Sequence[Case], solver: Submission | None
+) -> Iterator[bytes | None]:
+    store = judge.files
+    plain = [c for c in cases if c.procedure.interactor is None and c.procedure.passes == 1]
+    outputs = {
+        case.name: case.held_answer or store.add_path(case.answer, case.is_text) for case in plain
+    }
+    if solver and plain:
+        (result,) = judge.results([Entry(with_only(problem, plain), solver, wants_output=True)])
+        outputs |= {o.case: o.output for o in outcomes_of(result, plain) if o.output}
+    return (store.read(outputs[case.name]) if case.name in outputs else None for case in cases)
+
+
+def _run(probe: _Probe, name: str) -> Case:
+    case, content = probe.case, probe.junk.content
+    return replace(
+        case,
+        name=name,
+        args=(case.procedure.output_file,),
+        files=(*case.files, File(_JUNK_FILE, content)),
+        limits=Limits(
+            cpu_seconds=max(case.limits.cpu_seconds, Limits().cpu_seconds),
+            memory_bytes=Limits().memory_bytes + len(content),
+            output_bytes=Limits().output_bytes + 2 * len(content),
+        ),
+    )
+
+
+def _findings(tried: Sequence[tuple[_Probe, Outcome]]) -> Iterator[Finding]:
+    def earns(outcome: Outcome) -> bool:
+        return outcome.verdict is Verdict.AC and outcome.credit > 0
+
+    refused_somewhere = {probe.junk.name for probe, outcome in tried if not earns(outcome)}
+    accepted: dict[str, list[_Probe]] = {}
+    crashed: dict[str, list[tuple[_Probe, Outcome]]] = {}
+    for probe, outcome in tried:
+        if outcome.verdict is not Verdict.JE:
+            if earns(outcome) and not (
+                probe.junk.may_be_right and probe.junk.name in refused_somewhere
+            ):
+                *_, last_word = referees_of(probe.case)
+                accepted.setdefault(last_word.name, []).append(probe)
+        elif name := culprit(probe.case, outcome):
+            crashed.setdefault(name, []).append((probe, outcome))
+        else:
+            yield of_judge_error(probe.case, outcome, "junk")
+    for name, probes in accepted.items():
+        yield _finding(name, probes, f"accepts junk: {_kinds(probes)}")
+    for name, failures in crashed.items():
+        probes = [probe for probe, _ in failures]
+        text = (
+            f"gives no ruling on junk, which would leave a student's mark open: {_kinds(probes)}\n"
+            f"On {probes[0].junk.name}: {failures[0][1].message}"
+        )
+        yield _finding(name, probes, text)
+
+
+def _kinds(probes: Sequence[_Probe]) -> str:
+    return "; ".join(dict.fromkeys(probe.junk.name for probe in probes))
+
+
+def _finding(referee: str, probes: Sequence[_Probe], text: str) -> Finding:
+    cases = tuple(dict.fromkeys(probe.case.name for probe in probes))
+    return Finding(Level.ERROR, Kind.CHECKER, text, referee, cases)

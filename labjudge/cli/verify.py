@@ -1,0 +1,121 @@
+"""`judge verify`"""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from textwrap import wrap
+
+from labjudge.authoring.verify.checkup import Report, unloadable, verify_problem
+from labjudge.authoring.verify.expectations import meets
+from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import coloured, progress_bar, warn
+from labjudge.cli.verify_grid import grid_lines
+from labjudge.formats.problems import DEFAULT_FOLDER, find_problems, load_problems, private_folders
+from labjudge.languages.registry import Languages, load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Problem
+from labjudge.model.text import count_of, printable, printable_lines, some_of
+
+_LEAST_COLUMNS = 60
+_SHOWN_ALIKE = 10
+_COLOURS = {Level.FAILURE: "bright_blue", Level.ERROR: "red", Level.ADVICE: "yellow"}
+
+
+def verify(options: Options, names: Sequence[str]) -> Status:
+    languages = load_languages()
+    directories = {
+        path.resolve(): path
+        for name in names or [str(DEFAULT_FOLDER)]
+        for path in find_problems(name, lambda mistake: warn(printable(str(mistake))))
+    }
+    loaded = [_load(directory, languages) for directory in directories.values()]
+    problems = [problem for problem in loaded if isinstance(problem, Problem)]
+
+    reports: list[Report] = []
+    with options.open_judge(languages, private_folders(problems)) as judge:
+        for item in loaded:
+            if isinstance(item, Problem):
+                with progress_bar(printable(item.id), None) as progress:
+                    item = verify_problem(judge, item, progress)
+            if not options.as_json:
+                print("\n" * bool(reports) + "\n".join(_lines(item)), flush=True)
+            reports.append(item)
+    if options.as_json:
+        print_json({"problems": [_fields(report) for report in reports]})
+    return max((_status(f) for report in reports for f in report.findings), default=Status.FINE)
+
+
+def _load(directory: Path, languages: Languages) -> Problem | Report:
+    try:
+        return load_problems([directory], languages, needs_answers=False)[0]
+    except InputError as error:
+        return unloadable(directory.resolve().name, error)
+
+
+def _status(finding: Finding) -> Status:
+    if finding.level is Level.ERROR:
+        return Status.BAD_INPUT if finding.kind is Kind.LOAD else Status.REJECTED
+    return Status.JUDGE_FAILED if finding.level is Level.FAILURE else Status.FINE
+
+
+def _lines(report: Report) -> Iterator[str]:
+    columns = max(shutil.get_terminal_size().columns, _LEAST_COLUMNS)
+    name = printable(report.name)
+    if report.problem and report.rows:
+        sizes = count_of(report.problem.case_count, "case"), count_of(len(report.rows), "solution")
+        yield from (f"{name}: {', '.join(sizes)}", "")
+        yield from grid_lines(report.problem.root, report.rows, columns)
+        yield ""
+    for _, run in groupby(report.findings, lambda f: (f.level, f.kind, f.file)):
+        alike = list(run)
+        for finding in alike[:_SHOWN_ALIKE]:
+            yield from _finding_lines(finding, columns)
+        if rest := alike[_SHOWN_ALIKE:]:
+            cases = [case for finding in rest for case in finding.cases]
+            where = f", on {some_of(cases)}" if cases else ""
+            yield from wrap(f"and {len(rest):,} more like these{where}; --json has all", columns)
+    yield f"{name}: {_tally(report.findings)}"
+
+
+def _finding_lines(finding: Finding, columns: int) -> Iterator[str]:
+    subject = " on ".join(filter(None, (printable(finding.file or ""), some_of(finding.cases))))
+    first, *rest = printable_lines(finding.message).rstrip().split("\n")
+    text = ": ".join(filter(None, (finding.level, subject, first)))
+    lines = wrap(
+        text, columns, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    yield coloured(finding.level, _COLOURS[finding.level]) + lines[0].removeprefix(finding.level)
+    yield from lines[1:]
+    yield from (f"    {line}" for line in rest)
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.level for finding in findings)
+    parts = [count_of(counts[Level.ERROR], "error") if counts[Level.ERROR] else "no errors"]
+    if counts[Level.ADVICE]:
+        parts.append(f"{count_of(counts[Level.ADVICE], 'piece')} of advice")
+    if counts[Level.FAILURE]:
+        parts.append("but the judge failed, so not all was checked")
+    return ", ".join(parts)
+
+
+def _fields(report: Report) -> dict[str, object]:
+    return {
+        "name": report.name,
+        "findings": [asdict(finding) for finding in report.findings],
+        "solutions": [
+            {
+                "name": row.solution.name,
+                "as_expected": meets(row.result, row.solution.expectation),
+                "stopped_early": row.is_cut_short,
+                "result": None if row.is_skipped else row.result,
+            }
+            for row in report.rows
+        ],
+    }

@@ -1,0 +1,162 @@
+"""The solutions by cases grid of `judge verify`: one character for each case."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from labjudge.authoring.verify.expectations import meets
+from labjudge.authoring.verify.solutions import Row
+from labjudge.authoring.verify.tree import homes
+from labjudge.cli.terminal import verdict_text
+from labjudge.model.problem import Group
+from labjudge.model.result import Outcome
+from labjudge.model.text import points_in_words, printable
+from labjudge.model.verdict import Verdict
+
+_STRIP_CASES = 10
+_PARTIAL, _NOT_RUN = "p", "-"
+_MARKS = {verdict: verdict[0] for verdict in Verdict} | {Verdict.AC: "."}
+_LEGEND = {mark: str(verdict) for verdict, mark in _MARKS.items()} | {
+    _PARTIAL: "part of the points",
+    _NOT_RUN: "not run",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Strip:
+    """Up to ten cases of one group, under the name of the first."""
+
+    group: str
+    cases: tuple[str, ...]
+    label: str
+    width: int
+
+
+def grid_lines(root: Group, rows: Sequence[Row], columns: int) -> Iterator[str]:
+    """One table if it fits. If not, the cells follow in blocks, and rows go by number."""
+    strips = list(_strips(root))
+    outcomes = [row.outcomes for row in rows]
+    heading, *summaries = _summaries(rows, columns)
+    if len(heading) + 2 + _width(strips) <= columns:
+        labels = [" " * len(heading), heading, *summaries]
+        yield from _block(strips, labels, outcomes)
+    else:
+        yield from (heading, *summaries)
+        digits = len(str(len(rows)))
+        labels = [str(n).rjust(digits) for n in ("", "", *range(1, len(rows) + 1))]
+        for block in _blocks(strips, columns - digits - 2):
+            yield ""
+            yield from _block(block, labels, outcomes)
+    marks = {_mark(found.get(case.name)) for found in outcomes for case in root.cases()}
+    keys = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
+    yield ""
+    yield "  ".join(keys)
+    if any(row.is_cut_short for row in rows):
+        yield "+ stopped at its first TLE, so it might earn more"
+    if any(map(_is_unexpected, rows)):
+        yield "! not as expected"
+
+
+def _summaries(rows: Sequence[Row], columns: int) -> list[str]:
+    """Each as wide as the heading."""
+    digits = len(str(len(rows)))
+    scores = [_score(row) for row in rows]
+    score_width = max(map(len, ["score", *scores]))
+    names = [printable(row.solution.name) for row in rows]
+    room = columns - digits - score_width - len("   verdict    slowest ")
+    name_width = min(max(map(len, ["solution", *names])), room)
+
+    def line(number: str, name: str, verdict: str, score: str, slowest: str) -> str:
+        name = name if len(name) <= name_width else "..." + name[3 - name_width :]
+        figures = f"{verdict}  {score:>{score_width}}  {slowest:>7}"
+        return f"{number:>{digits}} {name:{name_width}}  {figures}"
+
+    return [line("", "solution", "verdict", "score", "slowest")] + [
+        line(str(number), name, _verdict(row), score, _slowest(row))
+        for number, (row, name, score) in enumerate(zip(rows, names, scores, strict=True), 1)
+    ]
+
+
+def _is_unexpected(row: Row) -> bool:
+    return meets(row.result, row.solution.expectation) is False
+
+
+def _verdict(row: Row) -> str:
+    if row.is_skipped:
+        return "skipped"
+    return verdict_text(row.result.verdict, 4) + ("!  " if _is_unexpected(row) else "   ")
+
+
+def _score(row: Row) -> str:
+    if row.result.score is None:
+        return ""
+    return points_in_words(row.result.score) + ("+" if row.is_cut_short else "")
+
+
+def _slowest(row: Row) -> str:
+    times = [o.usage.cpu_seconds for o in row.outcomes.values() if o.verdict is not Verdict.JE]
+    return f"{max(times):.2f} s" if times else ""
+
+
+def _strips(root: Group) -> Iterator[_Strip]:
+    for group, run in groupby(homes(root), lambda home: home[0].name):
+        names = [case.name for _, case in run]
+        for start in range(0, len(names), _STRIP_CASES):
+            cases = tuple(names[start : start + _STRIP_CASES])
+            label = _cut(printable(cases[0].rpartition("/")[2]), _STRIP_CASES)
+            title = _cut(printable(group), 2 * _STRIP_CASES)
+            is_alone = len(names) <= _STRIP_CASES
+            yield _Strip(title, cases, label, max(len(cases), len(label), is_alone * len(title)))
+
+
+def _cut(text: str, most: int) -> str:
+    """The end of a name is what tells it from its neighbours."""
+    return text if len(text) <= most else "~" + text[1 - most :]
+
+
+def _width(strips: Sequence[_Strip]) -> int:
+    return sum(strip.width + 1 for strip in strips) - 1
+
+
+def _blocks(strips: Sequence[_Strip], columns: int) -> list[list[_Strip]]:
+    blocks: list[list[_Strip]] = []
+    for strip in strips:
+        if not blocks or _width([*blocks[-1], strip]) > columns:
+            blocks.append([])
+        blocks[-1].append(strip)
+    return blocks
+
+
+def _block(
+    strips: Sequence[_Strip], labels: Sequence[str], rows: Sequence[dict[str, Outcome]]
+) -> Iterator[str]:
+    runs = [(group, _width(list(run))) for group, run in groupby(strips, lambda s: s.group)]
+    lines = [
+        [_cut(group, max(width, 2)).ljust(width) for group, width in runs],
+        [strip.label.ljust(strip.width) for strip in strips],
+        *([_cells(strip, outcomes) for strip in strips] for outcomes in rows),
+    ]
+    for label, parts in zip(labels, lines, strict=True):
+        yield f"{label}  {' '.join(parts)}".rstrip()
+
+
+def _cells(strip: _Strip, outcomes: dict[str, Outcome]) -> str:
+    cells = (_coloured(outcomes.get(name)) for name in strip.cases)
+    return "".join(cells) + " " * (strip.width - len(strip.cases))
+
+
+def _coloured(outcome: Outcome | None) -> str:
+    mark = _mark(outcome)
+    if outcome is None or outcome.verdict is Verdict.AC:
+        return mark
+    return verdict_text(outcome.verdict).replace(outcome.verdict, mark)
+
+
+def _mark(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return _NOT_RUN
+    return (
+        _PARTIAL
+        if outcome.verdict is Verdict.AC and outcome.credit < 1
+        else _MARKS[outcome.verdict]
+    )
