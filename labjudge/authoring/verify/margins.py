@@ -73,8 +73,8 @@ def advice(accepted: Sequence[Timing], too_slow: Sequence[Timing]) -> Iterator[F
             lines[0] += "it is too slow to suggest a limit from"
         else:
             lines[0] += (
-                f"no limit is {ACCEPTED_MARGIN:g} times the accepted time and at most "
-                f"1/{TOO_SLOW_MARGIN:g} of the too-slow one, so the cases need to be harder"
+                f"no limit from {_LEAST_SUGGESTED_SECONDS:g} s up separates the accepted from the "
+                "too slow with a margin on both sides, so the cases need to be harder"
             )
         lines += [_in_words(timing) for timing in (right, slow) if timing]
         yield Finding(Level.ADVICE, Kind.TIME_LIMIT, "\n".join(lines), None, (), suggested)
