@@ -6,14 +6,10 @@ from datetime import datetime
 from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from labjudge.model.problem import Problem
-from labjudge.model.result import Result
+from labjudge.model.result import Outcome, Result
 from labjudge.model.submission import Submission
-
-if TYPE_CHECKING:
-    from labjudge.judging.counterexamples import Counterexample
 
 JOINED = "was not in the last grading"
 LEFT = "is no longer graded"
@@ -82,6 +78,18 @@ class Class:
 
 
 @dataclass(frozen=True, slots=True)
+class FailingInput:
+    """A small input that is no hidden case. The student may see all of this."""
+
+    input: bytes
+    answer_start: bytes
+    """A byte more than is shown, to tell whether it goes on."""
+    args: tuple[str, ...]
+    file_names: tuple[str, ...]
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
 class Graded:
     student: Student
     results: Mapping[str, Result | None]
@@ -93,8 +101,8 @@ class Graded:
     """Why a mark is not the result's score, in sentences that the student may read."""
     is_overridden: bool = False
     """The teacher has set a mark or the total."""
-    counterexamples: Mapping[str, "Counterexample"] = field(default_factory=dict)
-    """By problem id. The student may see all of each."""
+    counterexamples: Mapping[str, FailingInput] = field(default_factory=dict)
+    """By problem id."""
 
 
 @dataclass(frozen=True, slots=True)

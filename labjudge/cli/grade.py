@@ -24,7 +24,7 @@ from labjudge.cli.terminal import progress_bar, warn
 from labjudge.formats.problems import find_problems, load_problems, private_folders
 from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.problem import Problem
-from labjudge.model.text import printable, some_of
+from labjudge.model.text import PREVIEW_BYTES, printable, some_of
 from labjudge.model.verdict import Verdict
 
 
@@ -195,7 +195,7 @@ def _counterexample_fields(row: Graded) -> dict[str, object]:
         problem_id: {
             "input": find.input.decode(errors="backslashreplace"),
             "args": find.args,
-            "expected": find.answer.decode(errors="backslashreplace"),
+            "expected": find.answer_start[:PREVIEW_BYTES].decode(errors="backslashreplace"),
             "got": find.outcome.output_preview,
             "verdict": find.outcome.verdict,
             "message": find.outcome.message,

@@ -6,7 +6,14 @@ LIMITS = ["CPU time", "wall time", "memory", "output", "full stack"]
 BARRIERS = ["processes", "network", "files", "writing", "signals"]
 
 
-def test_it_reports_what_each_sandbox_enforces(sandbox):
+def without(*tools):
+    """For languages.yaml. Proving a compiler is the slow part of an examination."""
+    ids = {"cc": "c", "cxx": "cpp", "javac": "java", "rustc": "rust", "node": "javascript"}
+    return "languages:\n" + "".join(f"  {ids[t]}: {{tools: {{{t}: no-such-{t}}}}}\n" for t in tools)
+
+
+def test_it_reports_what_each_sandbox_enforces(sandbox, user_languages):
+    user_languages(without("javac", "rustc", "node"))
     health = command_json("doctor", "--sandbox", sandbox)
     assert health["sandbox"] == sandbox
     barriers = dict.fromkeys(BARRIERS, sandbox != "none")
@@ -16,7 +23,7 @@ def test_it_reports_what_each_sandbox_enforces(sandbox):
 
 
 def test_a_missing_language_is_named_with_its_cure(user_languages):
-    user_languages("languages: {java: {tools: {javac: no-such-javac, java: no-such-java}}}")
+    user_languages(without("cxx", "javac", "rustc", "node"))
     done = command("doctor")
     assert done.returncode == 0
     assert re.search(r"^java +no", done.stdout, re.MULTILINE)

@@ -36,7 +36,7 @@ def test_everyone_gets_a_row_and_the_status_is_0_whatever_the_marks(course):
         {
             "s1/double.py": DOUBLER,
             "s1/echo.py": "print(input())",
-            "s10/double.py": "for _ in range(10**10): pass",
+            "s10/double.py": "while True: pass",
             "s2/Double.py": "print(2)",
             "s2/echo.c": "oops",
         },

@@ -166,9 +166,11 @@ def _shown_case(case: Case, outcome: Outcome, problem: Problem) -> _Shown:
 def _counterexample(row: Graded, problem: Problem) -> _Shown | None:
     if (find := row.counterexamples.get(problem.id)) is None:
         return None
-    case = replace(next(problem.root.cases()), name="", args=find.args, files=find.files)
-    shown = _shown(case, find.outcome, data_preview(find.input), data_preview(find.answer), problem)
-    return replace(shown, hint=find.outcome.hint)
+    given, answer = data_preview(find.input), data_preview(find.answer_start)
+    shown = _shown(next(problem.root.cases()), find.outcome, given, answer, problem)
+    return replace(
+        shown, name="", args=find.args, file_names=find.file_names, hint=find.outcome.hint
+    )
 
 
 def _shown(

@@ -1,0 +1,66 @@
+"""Keeps how each search ended.
+
+How far a search gets in its time depends on the machine's load and on the rest of the class. So
+only this gives a regrade the same inputs, and it saves the time of the searches that found none.
+"""
+
+import json
+from collections.abc import Iterator
+
+from labjudge.cache.store import key_of
+from labjudge.classroom.records import FailingInput
+from labjudge.fileio.folders import content_of
+from labjudge.judging.judge import Judge
+from labjudge.judging.tasks import TaskMaker
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+from labjudge.model.result import Outcome
+from labjudge.model.submission import Submission
+from labjudge.model.verdict import Verdict
+
+_FORMAT = 1
+_TEXTS = ("message", "output_preview", "stderr_preview", "hint", "dialogue")
+
+
+def problem_key(judge: Judge, problem: Problem, kit: Kit) -> str:
+    """Of all in a problem that shapes a search."""
+
+    def cases() -> Iterator[str]:
+        tasks = TaskMaker(judge.files, judge.languages)
+        for case in problem.root.cases():
+            yield key_of(tasks.task(case, False, 1), case.is_sample, case.validator_args)
+
+    def contents(source: Submission | None) -> list[tuple[str, bytes]]:
+        return [(file.name, content_of(file)) for file in source.files] if source else []
+
+    return key_of(
+        "counterexample",
+        _FORMAT,
+        list(cases()),
+        problem.build_rules.time_factors,
+        contents(kit.authority_source),
+        [(contents(tool.source), tool.limits) for tool in kit.validators],
+        [(contents(tool.source), tool.limits) for tool in kit.generators.values()],
+    )
+
+
+def packed(found: FailingInput | None) -> bytes:
+    fields = found and [
+        found.input.hex(),
+        found.answer_start.hex(),
+        found.args,
+        found.file_names,
+        found.outcome.verdict,
+        {name: getattr(found.outcome, name) for name in _TEXTS},
+    ]
+    return json.dumps(fields).encode()
+
+
+def unpacked(record: bytes) -> FailingInput | None:
+    if (fields := json.loads(record)) is None:
+        return None
+    given, answer, args, file_names, verdict, texts = fields
+    outcome = Outcome("", Verdict(verdict), **texts)
+    return FailingInput(
+        bytes.fromhex(given), bytes.fromhex(answer), tuple(args), tuple(file_names), outcome
+    )

@@ -1,0 +1,154 @@
+"""Decides whom to search for, and which finds they may be shown."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from labjudge.cache.location import cache_directory, max_cache_bytes
+from labjudge.cache.store import Cache, key_of
+from labjudge.classroom.counterexamples import memory
+from labjudge.classroom.counterexamples.hidden import hidden_words, refuser_of, words_of
+from labjudge.classroom.records import FailingInput, Graded
+from labjudge.formats.problems import load_kit
+from labjudge.judging.counterexamples import Counterexample, find_counterexamples, obstacle
+from labjudge.judging.judge import Judge, Progress
+from labjudge.judging.prepare import prepare
+from labjudge.judging.student_view import open_view
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+from labjudge.model.result import Result
+from labjudge.model.submission import Submission
+from labjudge.model.text import PREVIEW_BYTES
+from labjudge.model.verdict import Verdict
+
+SECONDS_PER_PROGRAM = 10
+# What a report shows whole. Nobody works through more by hand.
+_MOST_INPUT_BYTES = PREVIEW_BYTES
+_MOST_INPUT_LINES = 40
+_MOST_REASON_LINES = 2
+_FORESEEN = (InputError, JudgeError, OSError)
+_BLAMELESS = (Verdict.AC, Verdict.JE)
+
+
+def search_count(rows: Sequence[Graded], problems: Sequence[Problem]) -> int:
+    """What `with_counterexamples` counts its progress up to."""
+    return sum(1 for problem in problems for _ in _in_need(rows, problem))
+
+
+def with_counterexamples(
+    judge: Judge,
+    rows: Sequence[Graded],
+    problems: Sequence[Problem],
+    warn: Callable[[str], None],
+    progress: Progress = lambda _: None,
+    seconds: float = SECONDS_PER_PROGRAM,
+) -> list[Graded]:
+    """Whatever goes wrong with a problem's search, it costs one warning and nothing else."""
+    found: dict[str, dict[str, FailingInput]] = {row.student.id: {} for row in rows}
+    for problem in problems:
+        troubles: list[str] = []
+        try:
+            for student_id, find in _finds(judge, problem, rows, seconds, progress, troubles):
+                found[student_id][problem.id] = find
+        except Exception as error:  # Not even a bug of ours may cost the class its grading.
+            text = str(error) if isinstance(error, _FORESEEN) else f"a bug in labjudge: {error!r}"
+            reason = "; ".join(text.splitlines()[:_MOST_REASON_LINES])
+            warn(f"the search for counterexamples to {problem.id} failed: {reason}")
+        else:
+            if troubles:
+                warn(f"some counterexamples to {problem.id} may be missing: {troubles[0]}")
+    return [replace(row, counterexamples=found[row.student.id]) for row in rows]
+
+
+def _in_need(rows: Sequence[Graded], problem: Problem) -> Iterator[tuple[str, Submission, Result]]:
+    for row in rows:
+        handin, result = row.student.handins.get(problem.id), row.results[problem.id]
+        if isinstance(handin, Submission) and result and _fails_unseen(result):
+            yield row.student.id, handin, result
+
+
+def _fails_unseen(result: Result) -> bool:
+    """A failed sample is a counterexample already."""
+    failed = [case for case in result.cases if case.outcome.verdict not in _BLAMELESS]
+    is_failing = result.verdict not in _BLAMELESS and bool(failed)
+    return is_failing and not any(case.is_sample for case in failed)
+
+
+def _finds(
+    judge: Judge,
+    problem: Problem,
+    rows: Sequence[Graded],
+    seconds: float,
+    progress: Progress,
+    troubles: list[str],
+) -> Iterator[tuple[str, FailingInput]]:
+    """By student id."""
+    if not (in_need := list(_in_need(rows, problem))):
+        return
+    kit = load_kit(problem, judge.languages)
+    if reason := obstacle(problem, kit):
+        raise InputError.at(problem.directory, reason)
+    problem_key, keys, handins = memory.problem_key(judge, problem, kit), {}, {}
+    for student_id, handin, result in in_need:
+        program = prepare(handin, problem.id, problem.build_rules, judge.languages, judge.files)
+        keys[student_id] = key_of(problem_key, program, result.toolchain, result.sandbox, seconds)
+        handins[keys[student_id]] = handin
+
+    with closing(Cache(cache_directory(), max_cache_bytes())) as cache:
+        records = {key: cache.get(key) if judge.reuse_runs else None for key in handins}
+        new = {key: handin for key, handin in handins.items() if records[key] is None}
+        progress(len(in_need) - len(new))
+        finds = _search(judge, problem, kit, list(new.values()), seconds, progress, troubles.append)
+        for key, find in zip(new, finds, strict=True):
+            records[key] = record = memory.packed(find)
+            if find or not troubles:
+                cache.put(key, record)
+    for student_id, key in keys.items():
+        if (kept := records[key]) and (find := memory.unpacked(kept)):
+            yield student_id, find
+
+
+def _search(
+    judge: Judge,
+    problem: Problem,
+    kit: Kit,
+    programs: Sequence[Submission],
+    seconds: float,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> list[FailingInput | None]:
+    hidden = hidden_words(problem, _MOST_INPUT_BYTES)
+    finds = find_counterexamples(
+        judge, problem, kit, programs, seconds, progress=progress, warn=warn
+    )
+    # Hidden cases often include the smallest inputs, and that is where shrinking ends.
+    if clashes := [n for n, find in enumerate(finds) if find and words_of(find.input) in hidden]:
+        if kit.validators:
+            # Alone, it would let shrinking make inputs that the problem does not allow.
+            kit = replace(kit, validators=(*kit.validators, refuser_of(hidden)))
+        again = [programs[n] for n in clashes]
+        # Every input that the generators can make may be hidden.
+        with suppress(InputError):
+            others = find_counterexamples(judge, problem, kit, again, seconds, seed=2)
+            for n, other in zip(clashes, others, strict=True):
+                finds[n] = other
+    return [
+        _for_student(find, problem) if find and _may_be_shown(find.input, hidden) else None
+        for find in finds
+    ]
+
+
+def _may_be_shown(given: bytes, hidden: frozenset[bytes]) -> bool:
+    is_small = len(given) <= _MOST_INPUT_BYTES and len(given.splitlines()) <= _MOST_INPUT_LINES
+    return is_small and words_of(given) not in hidden
+
+
+def _for_student(find: Counterexample, problem: Problem) -> FailingInput:
+    return FailingInput(
+        find.input,
+        find.answer[: PREVIEW_BYTES + 1],
+        find.args,
+        tuple(file.name for file in find.files),
+        open_view(find.outcome, next(problem.root.cases())),
+    )

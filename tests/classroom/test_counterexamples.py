@@ -1,0 +1,122 @@
+import html
+from dataclasses import replace
+
+import pytest
+
+from labjudge.classroom import counterexamples
+from labjudge.classroom.assignment import Assignment
+from labjudge.classroom.counterexamples import search
+from labjudge.classroom.grade import grade_class
+from labjudge.classroom.marks import marked
+from labjudge.classroom.records import Student
+from labjudge.formats.problems import load_problems
+from labjudge.judging.local import local_judge
+from labjudge.languages.registry import load_languages
+from tests.classroom.kinds import STAFF
+from tests.support import DOUBLER, command_json, make_problem, submission_of, write_files
+
+KIT = {
+    "reference.py": DOUBLER,
+    "validator.py": "assert 1 <= int(input()) <= 999",
+    "generators/any.py": "import sys; print(9 * int(sys.argv[2]) + int(sys.argv[1]) % 9)",
+}
+CHECKER = f"""
+    import sys
+    print("{STAFF}", file=sys.stderr)
+    sys.exit(42 if input() == open(sys.argv[2]).read().strip() else 43)
+"""
+CASES = {"sample/1": ("1\n", "2\n"), "secret/1": ("777\n", "1554\n")}
+FROM_TEN = "n = int(input())\nprint(2 * n if n < 10 else 'big')\n"
+
+
+def searched(folder, sources, cases=CASES, files=KIT, seconds=10):
+    """Each student's counterexample or None, and the warnings. Nothing else may change."""
+    languages, warnings, steps = load_languages(), [], []
+    problems = load_problems([make_problem(folder / "p", cases, files=files)], languages)
+    students = [
+        Student(str(n), "", {"p": submission_of({"p.py": source})})
+        for n, source in enumerate(sources)
+    ]
+    with local_judge(languages, []) as judge:
+        results = grade_class(judge, students, problems)
+        before = [marked(*pair, Assignment()) for pair in zip(students, results, strict=True)]
+        after = counterexamples.with_counterexamples(
+            judge, before, problems, warnings.append, steps.append, seconds
+        )
+    assert [replace(row, counterexamples={}) for row in after] == before
+    assert warnings or sum(steps) == counterexamples.search_count(before, problems)
+    return [row.counterexamples.get("p") for row in after], warnings
+
+
+def test_the_report_and_the_json_hold_the_input(tmp_path):
+    make_problem(tmp_path / "problems/p", CASES, files=KIT | {"checker.py": CHECKER})
+    write_files(tmp_path / "submissions", {"ana/p.py": FROM_TEN, "bo/p.py": DOUBLER})
+
+    graded = command_json("grade", "--counterexamples", "--out", "out", cwd=tmp_path)
+
+    shown = {"input": "10\n", "args": [], "expected": "20\n", "got": "big\n"}
+    assert [one["counterexamples"] for one in graded["students"]] == [
+        {"p": shown | {"verdict": "WA", "message": "Wrong answer"}},
+        {},
+    ]
+    report = html.unescape((tmp_path / "out/reports/ana.html").read_text())
+    own = report.partition("A small input")[2].partition("</details>")[0]
+    assert all(f"<code>{text}</code>" in own for text in ("10", "20", "big"))
+    assert STAFF not in report
+
+
+def test_a_program_in_need_is_searched_once_until_the_problem_changes(
+    tmp_path, monkeypatch, empty_cache
+):
+    asked, real = [], search.find_counterexamples
+
+    def spy(judge, problem, kit, submissions, *rest, **named):
+        asked.extend(submissions)
+        return real(judge, problem, kit, submissions, *rest, **named)
+
+    monkeypatch.setattr(search, "find_counterexamples", spy)
+    finds, warnings = searched(tmp_path, [FROM_TEN, DOUBLER, "print(0)", "print(", FROM_TEN])
+
+    assert [find and find.input for find in finds] == [b"10\n", None, None, None, b"10\n"]
+    assert (len(asked), warnings) == (1, [])
+    assert (searched(tmp_path, [FROM_TEN])[0], len(asked)) == (finds[:1], 1)
+
+    stricter = KIT | {"validator.py": "assert 20 <= int(input()) <= 999"}
+    assert int(searched(tmp_path, [FROM_TEN], files=stricter)[0][0].input) >= 20
+
+
+def test_a_hidden_input_is_passed_over_however_it_was_saved(tmp_path):
+    cases = CASES | {"secret/2": ("\ufeff10\r\n", "20\n"), "secret/3": (" 11", "22\n")}
+    (other,), warnings = searched(tmp_path, [FROM_TEN], cases)
+    assert int(other.input) not in (10, 11, 777)
+    assert warnings == []
+
+
+@pytest.mark.parametrize("validator", [{}, {"validator.py": "assert input() == '777'"}])
+def test_a_generator_that_makes_a_hidden_case_gives_nothing_away(tmp_path, validator):
+    files = {"reference.py": DOUBLER, "generators/same.py": "print(777)", **validator}
+    assert searched(tmp_path, [FROM_TEN], files=files, seconds=0.2) == ([None], [])
+
+
+def test_a_large_input_is_not_shown(tmp_path):
+    files = KIT | {"generators/any.py": "print('12' + ' ' * 2000)"}
+    del files["validator.py"]
+    assert searched(tmp_path, [FROM_TEN], files=files, seconds=1)[0] == [None]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "said"),
+    [
+        ("generators/any.py", None, "has no generator"),
+        ("reference.py", None, "has no reference"),
+        ("validator.py", "def (", "validator.py"),
+        ("generators/any.py", "raise SystemExit(3)", "any"),
+        ("validator.txt", "", "validator.txt"),
+    ],
+)
+def test_a_search_that_fails_is_one_warning(tmp_path, name, source, said):
+    files = {key: text for key, text in KIT.items() if key.split(".")[0] != name.split(".")[0]}
+    files |= {} if source is None else {name: source}
+    finds, (warning,) = searched(tmp_path, [FROM_TEN, FROM_TEN + "#"], files=files, seconds=1)
+    assert finds == [None, None]
+    assert said in warning
