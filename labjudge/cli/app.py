@@ -184,6 +184,35 @@ def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
 
 
 @judge.command()
+@click.argument("problem")
+@click.argument("source", type=_PATH)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    default=20,
+    metavar="S",
+    help="Time for searching and shrinking.  [default: 20]",
+)
+@click.option("--seed", type=int, default=1, metavar="N", help="Picks the inputs.  [default: 1]")
+@click.option(
+    "--save",
+    is_flag=False,
+    flag_value="",
+    metavar="[GROUP]",
+    help="Add the find as a case, by default to the last hidden group that allows it.",
+)
+@_judging
+def stress(options: Options, **request: Any) -> Status:
+    """Find a small input on which SOURCE fails.
+
+    Runs it against the reference on generated inputs, then shrinks the first that it fails on.
+    """
+    from labjudge.cli.stress import stress
+
+    return stress(options, **request)
+
+
+@judge.command()
 @click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
 @_judging
 def verify(options: Options, problems: tuple[str, ...]) -> Status:

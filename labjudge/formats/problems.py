@@ -1,6 +1,8 @@
 """Finds and loads problems, as commands name them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from labjudge.fileio.folders import entries, unreadable
@@ -8,6 +10,7 @@ from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import natural_key
 from labjudge.formats.native.kit import cross_check_folder, read_kit
 from labjudge.formats.native.reader import is_problem, read_problem
+from labjudge.formats.submissions import read_submission
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import Kit
@@ -62,7 +65,12 @@ def load_problems(
 
 
 def load_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
-    return read_kit(problem, languages, mistakes)
+    kit = read_kit(problem, languages, mistakes)
+    # Only what runs it has a reason to complain.
+    with suppress(InputError):
+        if kit.authority:
+            return replace(kit, authority_source=read_submission(kit.authority, languages))
+    return kit
 
 
 def private_folders(problems: Sequence[Problem]) -> list[Path]:

@@ -60,3 +60,11 @@ class Kit:
     statement: Path | None = None
     oddities: tuple[Mistake, ...] = ()
     """What lies in the problem unused, though it looks as if it were meant to be used."""
+    authority_source: Submission | None = None
+    """The program at `authority`, where it can be read."""
+
+    @property
+    def authority(self) -> Path | None:
+        """What answers new inputs: the reference, or else the first right solution."""
+        right = (solution.path for solution in self.solutions if solution.expectation.is_right)
+        return self.reference or next(right, None)

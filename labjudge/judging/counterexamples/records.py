@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from labjudge.model.result import Outcome
+from labjudge.model.result import Outcome, Result
 from labjudge.model.submission import File
 from labjudge.model.verdict import Verdict
 
@@ -35,3 +35,22 @@ class Counterexample:
     """The generator call that the input was shrunk from."""
     origin_bytes: int = 0
     shrinking: Shrinking = Shrinking.FINISHED
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """How the search for one program ended."""
+
+    counterexample: Counterexample | None
+    inputs_tried: int
+    """Not counting those of shrinking."""
+    unbuilt: Result | None = None
+    """Set where there was no program to run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    programs: tuple[Finding, ...]
+    warnings: tuple[str, ...]
+    """Of inputs that could not be used or judged. Safe to print."""
+    has_judge_error: bool

@@ -1,0 +1,84 @@
+"""Looks for a small input on which one program fails, and gathers what there is to show of it."""
+
+from dataclasses import dataclass, replace
+
+from labjudge.authoring.saving import case_holding, place_for, save_cases
+from labjudge.judging.counterexamples import Counterexample
+from labjudge.judging.counterexamples.search import search
+from labjudge.judging.counterexamples.setbacks import not_compiled
+from labjudge.judging.counterexamples.templates import templates_of
+from labjudge.judging.judge import Entry, Judge
+from labjudge.judging.trials import held, with_only
+from labjudge.model.errors import JudgeError
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+from labjudge.model.submission import Submission
+from labjudge.model.text import PREVIEW_BYTES, printable_lines
+from labjudge.model.verdict import Verdict
+
+CASE_STEM = "stress"
+
+
+@dataclass(frozen=True, slots=True)
+class Stressed:
+    find: Counterexample | None
+    inputs_tried: int
+    warnings: tuple[str, ...]
+    has_judge_error: bool
+    output: bytes | None = None
+    """All that the program wrote on the find, where that is to be had. Else see the outcome."""
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    case: str
+    is_new: bool
+    shifts_marks: bool = False
+
+
+def stress(
+    judge: Judge,
+    problem: Problem,
+    kit: Kit,
+    source: Submission,
+    source_name: str,
+    seconds: float,
+    seed: int,
+) -> Stressed:
+    findings = search(judge, problem, kit, [source], seconds, seed)
+    (finding,) = findings.programs
+    if unbuilt := finding.unbuilt:
+        if unbuilt.verdict is not Verdict.CE:
+            raise JudgeError(unbuilt.message)
+        raise not_compiled(source_name, unbuilt.message)
+    find = finding.counterexample
+    output = _whole_output(judge, problem, source, find) if find else None
+    return Stressed(find, finding.inputs_tried, findings.warnings, findings.has_judge_error, output)
+
+
+def save(problem: Problem, find: Counterexample, group: str | None) -> Saved:
+    if twin := case_holding(problem, find):
+        return Saved(twin, is_new=False)
+    (name,) = save_cases(problem, [find], group, CASE_STEM)
+    # Samples carry the points where there are no other cases.
+    is_scored = not place_for(problem, find, group).is_sample or all(
+        case.is_sample for case in problem.root.cases()
+    )
+    return Saved(name, is_new=True, shifts_marks=is_scored)
+
+
+def _whole_output(
+    judge: Judge, problem: Problem, source: Submission, find: Counterexample
+) -> bytes | None:
+    like = templates_of(problem)[0][0]
+    if find.outcome.verdict is not Verdict.WA or not like.procedure.yields_answer:
+        return None
+    case = held(like, "find", judge.files.add_bytes(find.input))
+    case = replace(case, args=find.args, files=find.files)
+    (result,) = judge.results([Entry(with_only(problem, [case]), source, wants_output=True)])
+    if not result.cases or not (blob := result.cases[0].outcome.output):
+        return None
+    output = judge.files.read(blob)
+    # Without the cache this was a second run, and a program need not do the same thing twice.
+    start = printable_lines(output[:PREVIEW_BYTES]) + ("..." if len(output) > PREVIEW_BYTES else "")
+    return output if start == find.outcome.output_preview else None

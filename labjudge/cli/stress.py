@@ -1,0 +1,156 @@
+"""`judge stress`"""
+
+import math
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import fill, indent
+
+from labjudge.authoring import stress as authoring
+from labjudge.authoring.saving import place_called
+from labjudge.authoring.stress import Saved, Stressed
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import progress_bar, verdict_text, warn
+from labjudge.formats.problems import find_problems, load_kit, load_problems, private_folders
+from labjudge.formats.submissions import read_submission
+from labjudge.judging.counterexamples import Counterexample, Shrinking, obstacle
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.limits import KIB, MIB
+from labjudge.model.procedure import Procedure
+from labjudge.model.submission import Submission
+from labjudge.model.text import count_of, printable, printable_lines, some_of
+
+_SHOWN_LINES, _SHOWN_BYTES = 40, 4 * KIB
+_JSON_BYTES = MIB
+_PROSE_COLUMNS = 76
+_WHY_NO_SMALLER = {
+    Shrinking.FINISHED: "",
+    Shrinking.OUT_OF_TIME: "Time ran out while shrinking; more --seconds may give a smaller input.",
+    Shrinking.SLOW_RUNS: "Each TLE takes long, so shrinking got only a quarter of the time.",
+    Shrinking.NO_VALIDATOR: "This is the smallest generated input that failed. It was not edited, "
+    "as there is no validator to say whether an edited input is valid.",
+}
+
+
+def stress(
+    options: Options, problem: str, source: Path, seconds: float, seed: int, save: str | None
+) -> Status:
+    if math.isnan(seconds):
+        raise InputError.at("--seconds", "must be a number")
+    languages = load_languages()
+    directories = find_problems(problem, lambda mistake: warn(printable(str(mistake))))
+    if len(directories) > 1:
+        raise InputError.at(problem, f"holds {len(directories)} problems; name one of them")
+    (loaded,) = load_problems(directories, languages, needs_answers=False)
+    kit = load_kit(loaded, languages)
+    if reason := obstacle(loaded, kit):
+        raise InputError.at(loaded.directory, reason)
+    if save:
+        # A mistyped group is better refused before the search than after it.
+        place_called(loaded, save)
+    private = private_folders([loaded])
+    submission = read_submission(source, languages, private)
+
+    with (
+        options.open_judge(languages, [*private, source.resolve().parent]) as judge,
+        progress_bar("Searching", None),
+    ):
+        stressed = authoring.stress(judge, loaded, kit, submission, str(source), seconds, seed)
+    for warning in stressed.warnings:
+        warn(warning)
+
+    procedure, saved = next(loaded.root.cases()).procedure, None
+    try:
+        if stressed.find and save is not None:
+            saved = authoring.save(loaded, stressed.find, save or None)
+    finally:
+        # A find that cannot be saved is still worth seeing.
+        if options.as_json:
+            print_json(_fields(stressed, procedure, saved))
+        else:
+            print("\n\n".join(filter(None, _sections(stressed, procedure, saved))))
+    if saved and saved.shifts_marks:
+        warn(f"{printable(saved.case)} counts towards the score, so marks will shift on a regrade")
+    if stressed.find:
+        return Status.REJECTED
+    return Status.JUDGE_FAILED if stressed.has_judge_error else Status.FINE
+
+
+def _sections(
+    stressed: Stressed, procedure: Procedure[Submission], saved: Saved | None
+) -> Iterator[str]:
+    find, tried = stressed.find, count_of(stressed.inputs_tried, "input")
+    if find is None:
+        yield f"No failure on {tried}. That is no proof: try more --seconds, or another --seed."
+        return
+    outcome = find.outcome
+    yield f"{verdict_text(outcome.verdict)}: {outcome.message or outcome.feedback}"
+    if find.args:
+        yield f"Arguments: {printable(shlex.join(find.args))}"
+    if find.files:
+        yield f"Files, as in the sample: {some_of([file.name for file in find.files])}"
+    yield _block(f"Input ({count_of(len(find.input), 'byte')})", find.input)
+    if procedure.yields_answer:
+        yield _block("The reference's answer" if procedure.checkers else "Expected", find.answer)
+    if procedure.interactor:
+        yield _block("Dialogue (> from the program, < to it)", outcome.dialogue.encode())
+    else:
+        yield _block("Got", _got(stressed, find))
+    if outcome.stderr_preview.strip():
+        yield "Standard error:\n" + indent(outcome.stderr_preview.rstrip(), "  ")
+    if outcome.hint:
+        yield "Hint:\n" + indent(fill(outcome.hint, _PROSE_COLUMNS), "  ")
+
+    origin = f"Found after {tried}, by the generator call `{printable(find.origin)}`"
+    if len(find.input) < find.origin_bytes:
+        origin += f", and shrunk from {count_of(find.origin_bytes, 'byte')}"
+    yield f"{origin}.\n{fill(_WHY_NO_SMALLER[find.shrinking], _PROSE_COLUMNS)}".rstrip()
+    if saved:
+        name = printable(saved.case)
+        yield f"Saved as {name}." if saved.is_new else f"Not saved: it is the case {name} already."
+
+
+def _block(heading: str, data: bytes) -> str:
+    if not data:
+        return f"{heading}: nothing"
+    shown = b"".join(data[:_SHOWN_BYTES].splitlines(keepends=True)[:_SHOWN_LINES])
+    text = f"{heading}:\n" + indent(printable_lines(shown).removesuffix("\n"), "  ")
+    if len(shown) < len(data):
+        text += f"\n  [and {count_of(len(data) - len(shown), 'more byte')}]"
+    return text
+
+
+def _got(stressed: Stressed, find: Counterexample) -> bytes:
+    return find.outcome.output_preview.encode() if stressed.output is None else stressed.output
+
+
+def _fields(
+    stressed: Stressed, procedure: Procedure[Submission], saved: Saved | None
+) -> dict[str, object]:
+    find = stressed.find
+    data: dict[str, bytes] = {}
+    if find:
+        data["input"] = find.input
+        if procedure.yields_answer:
+            data["expected"] = find.answer
+        data["got"] = (
+            find.outcome.dialogue.encode() if procedure.interactor else _got(stressed, find)
+        )
+    texts = {key: d[:_JSON_BYTES].decode(errors="backslashreplace") for key, d in data.items()}
+    return {
+        "found": find is not None,
+        **{key: texts.get(key) for key in ("input", "expected", "got")},
+        "cut": [key for key in data if len(data[key]) > _JSON_BYTES],
+        "verdict": find and find.outcome.verdict,
+        "message": find and find.outcome.message,
+        "hint": find and find.outcome.hint,
+        "args": find and find.args,
+        "generator_call": find and find.origin,
+        "shrinking": find and find.shrinking,
+        "inputs_tried": stressed.inputs_tried,
+        "case": saved and saved.case,
+        "warnings": stressed.warnings,
+    }
