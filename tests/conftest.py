@@ -1,6 +1,10 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from labjudge.judging import shared
+from labjudge.languages.registry import load_languages
 from tests import support
 
 settings.register_profile(
@@ -13,6 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """tests/sandbox/test_as_ordinary_user.py chooses by these."""
+    config.addinivalue_line("markers", "any_user: the same for root as for an ordinary user")
+    config.addinivalue_line("markers", "unconfined: runs under `--sandbox none`")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_and_settings(tmp_path_factory):
     """Tests share one cache, so that each toolchain is proved once. It is never the user's."""
@@ -23,10 +33,32 @@ def _own_cache_and_settings(tmp_path_factory):
         yield
 
 
-@pytest.fixture(params=["namespaces", "landlock", "none"])
+@pytest.fixture(scope="session", autouse=True)
+def _built_in_toolchains_are_found_once(_own_cache_and_settings):
+    """Asking for their versions is half of a small test. A command still asks, as does a test
+    that changes the language or PATH."""
+    built_in, find, found = list(load_languages().values()), shared.find_toolchain, {}
+
+    def find_once(language):
+        if language not in built_in:
+            return find(language)
+        key = language.name, os.environ.get("PATH")
+        if key not in found:
+            found[key] = find(language)
+        return found[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shared, "find_toolchain", find_once)
+        yield
+
+
+@pytest.fixture(
+    params=["namespaces", "landlock", pytest.param("none", marks=pytest.mark.unconfined)]
+)
 def sandbox(request, monkeypatch):
-    """Runs a test in each sandbox."""
-    support.need_sandbox(request.param)
+    """Runs a test in each sandbox. Given None, it leaves the choice to the judge."""
+    if request.param:
+        support.need_sandbox(request.param)
     monkeypatch.setattr(support, "SANDBOX", request.param)
     return request.param
 

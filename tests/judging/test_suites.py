@@ -2,6 +2,12 @@
 
 import pytest
 
+from labjudge.cli.json_output import result_fields
+from labjudge.formats.problems import load_problems, private_folders
+from labjudge.formats.submissions import read_submission
+from labjudge.judging.judge import Entry
+from labjudge.judging.local import local_judge
+from labjudge.languages.registry import load_languages
 from tests.support import command, command_json, write_files
 
 REFERENCE = "def double(n):\n    return 2 * n\n"
@@ -47,15 +53,21 @@ def one_test(tmp_path):
     return write_files(tmp_path / "lab", files)
 
 
-def judged(problem, files, *options):
-    handin = write_files(problem.parent / "handin", files)
-    return command_json("run", problem, handin, *options)
+def judged(directory, files, sandbox=None):
+    """What `judge run --json` prints, without the cost of starting it."""
+    languages = load_languages()
+    (problem,) = load_problems([directory], languages)
+    private = private_folders([problem])
+    handin = read_submission(write_files(directory.parent / "handin", files), languages, private)
+    with local_judge(languages, private, sandbox=sandbox) as judge:
+        return result_fields(judge.results([Entry(judge.completed(problem), handin)])[0])
 
 
-def test_each_test_is_a_case_with_points(problem, sandbox):
-    result = judged(
-        problem, {"My Lab.py": "def double(n): return abs(2 * n)"}, "--sandbox", sandbox
+def test_each_test_is_a_case_with_points(problem):
+    handin = write_files(
+        problem.parent / "handin", {"My Lab.py": "def double(n): return abs(2 * n)"}
     )
+    result = command_json("run", problem, handin)
     assert [(c["name"], c["verdict"], c["score"]) for c in result["cases"]] == [
         ("sample/test_one", "AC", 0),
         ("main/test_doubles[1]", "AC", 20),
@@ -105,6 +117,12 @@ def test_a_test_that_does_not_pass_earns_nothing(one_test, files, verdict, said)
     result = judged(one_test, files)
     assert (result["verdict"], result["score"]) == (verdict, 0)
     assert said in result["cases"][0]["message"]
+
+
+def test_a_failure_is_reported_from_each_sandbox(one_test, sandbox):
+    (case,) = judged(one_test, {"lab.py": "def double(n): return 3"}, sandbox)["cases"]
+    assert case["verdict"] == "WA"
+    assert "assert 3 == 2" in case["message"]
 
 
 def test_a_module_may_have_helpers_and_tests_of_its_own(one_test):
@@ -228,7 +246,7 @@ def test_helpers_of_the_same_name_are_kept_apart(one_test, sandbox):
     tests = "import utils, lab\n\ndef test_it():\n    assert lab.double(1) == utils.TWO\n"
     write_files(one_test, {"tests/test_a.py": tests, "tests/utils.py": "TWO = 2"})
     files = {"lab.py": "from utils import double", "utils.py": REFERENCE + "TWO = 3"}
-    assert judged(one_test, files, "--sandbox", sandbox)["verdict"] == "AC"
+    assert judged(one_test, files, sandbox)["verdict"] == "AC"
 
 
 def test_data_and_the_module_are_in_the_working_directory(one_test, sandbox):
@@ -240,7 +258,7 @@ def test_data_and_the_module_are_in_the_working_directory(one_test, sandbox):
     """
     write_files(one_test, {"tests/test_a.py": tests, "tests/n.txt": "5"})
     files = {"lab.py": REFERENCE, "tests/n.txt": "6"}
-    assert judged(one_test, files, "--sandbox", sandbox)["verdict"] == "AC"
+    assert judged(one_test, files, sandbox)["verdict"] == "AC"
 
 
 def test_time_is_charged_wherever_the_module_runs(one_test):

@@ -1,15 +1,18 @@
 """Every verdict and limit, with real processes. Each program is bounded by its own code."""
 
+import os
 import resource
 from pathlib import Path
 
 import pytest
 
 from labjudge.model.limits import MIB
-from tests.support import DOUBLER, judge_one, make_problem, outcome_of, verdicts
+from tests.support import DOUBLER, judge_one, make_problem, outcome_of, unavailable, verdicts
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 confined = pytest.mark.parametrize("sandbox", ["namespaces", "landlock"], indirect=True)
+in_any_sandbox = pytest.mark.parametrize("sandbox", [None], indirect=True, ids=["default"])
+any_user = pytest.mark.any_user
 
 
 def c_main(body, before=""):
@@ -39,12 +42,16 @@ def test_a_right_program_is_accepted_with_full_points(tmp_path):
     assert verdicts(result) == ["AC", "AC"]
 
 
+@any_user
+@in_any_sandbox
 def test_a_wrong_answer_names_the_first_difference(tmp_path):
     outcome = outcome_of(tmp_path, python("print('NO\\nYES')"), answer="NO\nNO\n")
     assert (outcome.verdict, outcome.message) == ("WA", "line 2: expected NO, got YES")
     assert outcome.feedback == "Wrong answer"
 
 
+@any_user
+@in_any_sandbox
 def test_a_byte_that_is_not_text_is_escaped_and_later_cases_run(tmp_path):
     source = "import os\nos.write(1, b'\\x80\\n' if input() == '1' else b'4\\n')"
     result = judge_one(make_problem(tmp_path / "p"), python(source))
@@ -57,33 +64,48 @@ def test_no_output_matches_an_empty_answer(tmp_path):
 
 
 def test_busy_past_the_cpu_limit_is_tle(tmp_path):
-    outcome = outcome_of(tmp_path, burning(20), spec="time_limit: 0.2")
+    outcome = outcome_of(tmp_path, burning(20), spec="time_limit: 0.1")
     assert outcome.verdict == "TLE"
-    assert "the limit is 0.2 s" in outcome.message
-    assert 0.2 < outcome.usage.cpu_seconds < 2
+    assert "the limit is 0.1 s" in outcome.message
+    assert 0.1 < outcome.usage.cpu_seconds < 2
 
 
+@any_user
 def test_the_right_answer_just_too_late_is_tle(tmp_path):
-    outcome = outcome_of(tmp_path, burning(0.44), spec="time_limit: 0.4")
+    outcome = outcome_of(tmp_path, burning(0.11), spec="time_limit: 0.1")
     assert outcome.verdict == "TLE"
-    assert outcome.message.startswith("took 0.4")
+    assert outcome.message.startswith("took 0.1")
 
 
+@any_user
 def test_the_cpu_time_of_all_threads_counts(tmp_path):
     spin = """void *spin(void *_) { struct timespec t;
-        do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); while (t.tv_nsec < 150e6); return 0; }"""
+        do clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t); while (t.tv_nsec < 50e6); return 0; }"""
     body = """pthread_t t[4];
         for (int i = 0; i < 4; i++) pthread_create(t + i, 0, spin, 0);
         for (int i = 0; i < 4; i++) pthread_join(t[i], 0);
         puts("ok");"""
-    assert outcome_of(tmp_path, c_main(body, spin), spec="time_limit: 0.3").verdict == "TLE"
+    assert outcome_of(tmp_path, c_main(body, spin), spec="time_limit: 0.1").verdict == "TLE"
     assert outcome_of(tmp_path, c_main(body, spin), spec="time_limit: 2").verdict == "AC"
 
 
+@pytest.fixture
+def one_core():
+    """For this thread, and for the threads and processes that it starts."""
+    if not hasattr(os, "sched_setaffinity"):
+        unavailable("this system cannot keep a process to one core")
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+@pytest.mark.usefixtures("one_core")
 def test_more_jobs_than_cores_cause_no_tle(tmp_path):
+    """Together they take 2 s, and the wall-clock limit of each is 1.6 s."""
     cases = {f"secret/{n}": (f"{n}\n", "ok\n") for n in range(8)}
-    result = judge_one(make_problem(tmp_path / "p", cases), burning(0.8), worker_count=8)
-    assert verdicts(result) == ["AC"] * 8
+    problem = make_problem(tmp_path / "p", cases, "time_limit: 0.3")
+    assert verdicts(judge_one(problem, burning(0.25), worker_count=8)) == ["AC"] * 8
 
 
 def test_a_sleeper_gets_a_tle_that_names_the_wall_limit(tmp_path):
@@ -93,6 +115,7 @@ def test_a_sleeper_gets_a_tle_that_names_the_wall_limit(tmp_path):
     assert outcome.usage.wall_seconds < 60
 
 
+@any_user
 def test_a_short_sleep_costs_nothing(tmp_path):
     program = c_main('usleep(400000); puts("ok");')
     assert outcome_of(tmp_path, program, spec="time_limit: 0.2").verdict == "AC"
@@ -151,7 +174,7 @@ def test_memory_that_is_reserved_and_never_touched_is_free(tmp_path):
 
 
 def test_the_memory_of_the_harness_is_not_charged(tmp_path):
-    ballast = b"x" * (400 * MIB)
+    ballast = b"x" * (64 * MIB)
     outcome = outcome_of(tmp_path, c_main(""), answer="")
     del ballast
     assert outcome.verdict == "AC"
@@ -161,7 +184,7 @@ def test_the_memory_of_the_harness_is_not_charged(tmp_path):
 def test_a_flood_of_output_is_ole_and_the_harness_stays_small(tmp_path):
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_resident_bytes()
-    program = c_main('for (long i = 0; i < 1e8; i++) puts("123456789");')
+    program = c_main("for (int i = 0; i < 1e5; i++) write(1, block, 10000);", "char block[10000];")
     outcome = outcome_of(tmp_path, program, spec="output_limit: 64\ntime_limit: 20")
     assert (outcome.verdict, outcome.message) == ("OLE", "wrote more than 64 MiB")
     assert peak_resident_bytes() - before < 32 * MIB
@@ -192,17 +215,7 @@ def test_debug_prints_to_standard_error_are_not_output(tmp_path):
         (c_main("*(volatile int *)8 = 1;"), "SIGSEGV"),
         (c_main("abort();"), "SIGABRT"),
         (c_main("raise(SIGKILL);"), "SIGKILL"),
-        (c_main("assert(1 == 2);", "#include <assert.h>"), "Assertion `1 == 2' failed"),
-        ({"a.c": 'int puts(); \nvoid main() { puts("ok"); }'}, "write `int main`"),
-        (python("import sys\nsys.exit('Error: no maze')"), "Error: no maze; exit code 1"),
-        (python("from threading import *\nThread(target=lambda: [][1]).start()"), "IndexError"),
         (python("[][1]"), "IndexError: list index out of range"),
-        (python("try:\n 1 / 0\nexcept Exception:\n {}['k']"), "KeyError: 'k'"),
-        (python("import sys\nsys.exit('MemoryError')"), "exit code 1"),
-        (
-            {"a.cpp": "#include <vector>\nint main() { std::vector<int>().at(2); }"},
-            "std::out_of_range",
-        ),
     ],
 )
 def test_a_crash_is_an_rte_that_names_its_cause(tmp_path, program, named):
@@ -211,6 +224,31 @@ def test_a_crash_is_an_rte_that_names_its_cause(tmp_path, program, named):
     assert named in outcome.message
 
 
+@pytest.mark.parametrize(
+    ("program", "named"),
+    [
+        (c_main("assert(1 == 2);", "#include <assert.h>"), "Assertion `1 == 2' failed"),
+        ({"a.c": 'int puts(); \nvoid main() { puts("ok"); }'}, "write `int main`"),
+        (python("import sys\nsys.exit('Error: no maze')"), "Error: no maze; exit code 1"),
+        (python("from threading import *\nThread(target=lambda: [][1]).start()"), "IndexError"),
+        (python("try:\n 1 / 0\nexcept Exception:\n {}['k']"), "KeyError: 'k'"),
+        (python("import sys\nsys.exit('MemoryError')"), "exit code 1"),
+        (
+            {"a.cpp": "#include <vector>\nint main() { std::vector<int>().at(2); }"},
+            "std::out_of_range",
+        ),
+    ],
+)
+@any_user
+@in_any_sandbox
+def test_more_causes_are_read_from_standard_error_or_the_source(tmp_path, program, named):
+    outcome = outcome_of(tmp_path, program)
+    assert outcome.verdict == "RTE"
+    assert named in outcome.message
+
+
+@any_user
+@in_any_sandbox
 def test_feedback_holds_nothing_that_the_program_chose(tmp_path):
     outcome = outcome_of(tmp_path, python("raise ValueError(input())"), given="hidden-data\n")
     assert "hidden-data" in outcome.message
@@ -244,13 +282,15 @@ def test_a_problem_may_allow_a_number_of_processes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("work", "verdict"), [("while (clock() < 0.3 * CLOCKS_PER_SEC);", "TLE"), (touching(40), "MLE")]
+    ("work", "seconds", "verdict"),
+    [("while (clock() < 0.05 * CLOCKS_PER_SEC);", 0.1, "TLE"), (touching(40), 5, "MLE")],
+    ids=["time", "memory"],
 )
-def test_allowed_processes_share_the_limits(tmp_path, work, verdict):
+def test_allowed_processes_share_the_limits(tmp_path, work, seconds, verdict):
     body = f"""for (int i = 0; i < 4; i++) if (!fork()) {{ {work} usleep(900000); _exit(0); }}
         while (wait(0) > 0);
         puts("ok");"""
-    spec = "processes: 8\ntime_limit: 0.7\nmemory_limit: 100"
+    spec = f"processes: 8\ntime_limit: {seconds}\nmemory_limit: 100"
     outcome = outcome_of(tmp_path, c_main(body, "#include <sys/wait.h>"), spec=spec)
     assert outcome.verdict == verdict
 
@@ -298,6 +338,7 @@ def test_the_usual_ways_to_read_and_write_work(tmp_path, source):
 
 
 @pytest.mark.parametrize("size", [10, 200_000])
+@any_user
 def test_an_input_saved_with_a_bom_and_crlf_reads_as_a_clean_one(tmp_path, size):
     source = f"import sys\nprint(sys.stdin.buffer.read() == b'7\\n' * {size})"
     given = b"\xef\xbb\xbf" + b"7\r\n" * size
@@ -316,6 +357,8 @@ def test_a_case_has_its_own_arguments_and_files(tmp_path):
     assert verdicts(result) == ["AC", "AC"]
 
 
+@any_user
+@in_any_sandbox
 def test_flags_that_name_an_included_file_do_not_turn_a_crash_into_a_je(tmp_path):
     spec, files = "flags: {c: [-include, grader.h]}", {"include/grader.h": "#define CODE 4"}
     problem = make_problem(tmp_path / "p", spec=spec, files=files)

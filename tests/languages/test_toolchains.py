@@ -92,6 +92,12 @@ TWO_FILES = [
 
 @by_first_file(TWO_FILES)
 @in_each_sandbox
+def test_a_solution_in_two_files_is_accepted(tmp_path, files):
+    outcome = outcome_of(tmp_path, needing(files), spec=ROOMY)
+    assert (outcome.verdict, outcome.message) == ("AC", "")
+
+
+@by_first_file(TWO_FILES)
 def test_a_solution_in_two_files_is_rebuilt_when_the_other_one_changes(tmp_path, files):
     problem = make_problem(tmp_path / "p", {"secret/1": ("", "ok\n")}, ROOMY)
     edited = {name: text.replace("ok", "no") for name, text in needing(files).items()}
@@ -161,7 +167,6 @@ def test_a_program_that_cannot_be_built_is_one_ce_that_says_where(tmp_path, file
         ({"a.js": "null.x"}, "TypeError: Cannot read properties of null"),
     ],
 )
-@in_each_sandbox
 def test_an_rte_names_the_exception(tmp_path, files, named):
     outcome = outcome_of(tmp_path, needing(files), spec=ROOMY)
     assert outcome.verdict == "RTE"

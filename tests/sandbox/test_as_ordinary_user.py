@@ -1,3 +1,5 @@
+"""Root's run of the suite repeats, without privileges, the tests where those could matter."""
+
 import os
 import subprocess
 import sys
@@ -6,12 +8,11 @@ import pytest
 
 from tests.support import ROOT
 
-SUITES = [
-    "tests/judging/test_verdicts.py -k not(none)",
-    "tests/sandbox/test_confinement.py",
-    "tests/sandbox/test_failures.py",
-    "tests/sandbox/test_choice.py",
-]
+SUITES = {
+    "tests/judging/test_verdicts.py": "not any_user and not unconfined",
+    "tests/sandbox/test_confinement.py": "not any_user and not unconfined",
+    "tests/sandbox/test_failures.py tests/sandbox/test_choice.py": "not any_user",
+}
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="all the other tests already run without root")
@@ -21,7 +22,7 @@ def test_the_suite_passes_without_root(tmp_path, suite):
     as_user = [sys.executable, "-m", "tests.ordinary_user", tmp_path]
     tests = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
     done = subprocess.run(
-        [*as_user, *tests, *suite.split()],
+        [*as_user, *tests, "-m", SUITES[suite], *suite.split()],
         cwd=ROOT,
         env=environment,
         capture_output=True,

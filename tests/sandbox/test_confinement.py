@@ -28,19 +28,22 @@ from tests.support import (
     write_files,
 )
 
-TRYING = """
+PRELUDE = """
 import ctypes, fcntl, mmap, os, resource, signal, socket, sys
 libc = ctypes.CDLL(None, use_errno=True)
 def checked(result):
     if result == -1:
         raise OSError(ctypes.get_errno(), "refused")
     return result
+"""
+STEP = """
 try:
     {}
     print("done")
 except OSError:
     print("refused")
 """
+TRYING = PRELUDE + STEP
 # Its build step runs the hand-in, as a build script or a macro would.
 BUILD_TIME_PYTHON = """
 languages:
@@ -53,47 +56,51 @@ languages:
 """
 
 
-@pytest.fixture(params=["running", "building"])
+@pytest.fixture(params=["running", pytest.param("building", marks=pytest.mark.any_user)])
 def attempt(request, tmp_path, sandbox, user_languages):
-    """Call it with one line of Python. It says whether that got by without an OSError."""
+    """Call it with lines of Python. It tries each, and gives those that raised no OSError."""
     user_languages(BUILD_TIME_PYTHON)
     name = "a.py" if request.param == "running" else "a.build"
 
-    def succeeds(line):
-        source = TRYING.format(line) + f"# Never from the cache: {uuid.uuid4()}"
-        outcome = outcome_of(tmp_path, {name: source}, "input\n", "done\n", "time_limit: 10")
-        assert outcome.verdict == "AC" or outcome.output_preview == "refused\n", outcome
-        return outcome.verdict == "AC"
+    def succeeding(*lines):
+        steps = "".join(map(STEP.format, lines))
+        source = f"{PRELUDE}{steps}print('end')\n# Never from the cache: {uuid.uuid4()}"
+        outcome = outcome_of(tmp_path, {name: source}, "input\n", "", "time_limit: 10")
+        # No output is the answer, so that all of it comes back as the preview.
+        said = outcome.output_preview.split()
+        assert (outcome.verdict, said[-1:]) == ("WA", ["end"]), outcome
+        return [line for line, word in zip(lines, said[:-1], strict=True) if word == "done"]
 
-    return succeeds
+    return succeeding
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "open('{answer}').read()",
-        "os.listdir('{answer.parent}')",
-        "os.stat('{answer}').st_size",
-        "os.chdir('{answer.parent}'); os.stat('1.out')",
-        "os.fstat(os.open('{answer}', os.O_PATH))",
-        "os.fstat(os.open('{answer}', os.O_ACCMODE))",
-        "os.link('{answer}', 'mine'); open('mine').read()",
-        "os.symlink('{answer}', 'mine'); open('mine').read()",
-        "open('/proc/{harness}/root{answer}').read()",
-        "os.stat('/proc/{harness}/root{answer}')",
-        "open('{root}/submissions/other/p.py').read()",
-        "open('{root}/home/.ssh/key').read()",
-        "open('{cache}/v1/index.db', 'rb')",
-        "open('/proc/{harness}/environ', 'rb').read()",
-        "open('/proc/{harness}/cmdline', 'rb').read()",
-    ],
-)
-def test_reading(tmp_path, sandbox, attempt, monkeypatch, line):
+READING = [
+    "open('{answer}').read()",
+    "os.listdir('{answer.parent}')",
+    "os.stat('{answer}').st_size",
+    "os.fstat(os.open('{answer}', os.O_PATH))",
+    "os.fstat(os.open('{answer}', os.O_ACCMODE))",
+    "os.link('{answer}', 'hard'); open('hard').read()",
+    "os.symlink('{answer}', 'soft'); open('soft').read()",
+    "open('/proc/{harness}/root{answer}').read()",
+    "os.stat('/proc/{harness}/root{answer}')",
+    "open('{root}/submissions/other/p.py').read()",
+    "open('{root}/home/.ssh/key').read()",
+    "open('{cache}/v1/index.db', 'rb')",
+    "open('/proc/{harness}/environ', 'rb').read()",
+    "open('/proc/{harness}/cmdline', 'rb').read()",
+    # Last, since it may change the folder that the others work in.
+    "os.chdir('{answer.parent}'); os.stat('1.out')",
+]
+
+
+def test_reading(tmp_path, sandbox, attempt, monkeypatch):
     write_files(tmp_path, {"submissions/other/p.py": "mine", "home/.ssh/key": "secret"})
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     answer = tmp_path / "problems/p/cases/secret/1.out"
-    line = line.format(answer=answer, root=tmp_path, cache=cache_directory(), harness=os.getpid())
-    assert attempt(line) == (sandbox == "none")
+    places = {"answer": answer, "root": tmp_path, "cache": cache_directory()}
+    lines = [line.format(harness=os.getpid(), **places) for line in READING]
+    assert attempt(*lines) == (lines if sandbox == "none" else [])
 
 
 def test_the_environment_is_not_passed_on_in_any_sandbox(attempt, monkeypatch):
@@ -162,27 +169,28 @@ def snapshot(folder):
     }
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "open('{}/new', 'w')",
-        "open('{}/file', 'a').write('more')",
-        "os.truncate('{}/file', 0)",
-        "os.open('{}/file', os.O_RDONLY | os.O_TRUNC)",
-        "os.chmod('{}/file', 0o600)",
-        "os.utime('{}/file', (1, 1))",
-        "os.unlink('{}/file')",
-        "os.rename('{0}/file', '{0}/moved')",
-        "os.mkdir('{}/folder')",
-    ],
-)
-def test_writing_outside_the_scratch(tmp_path, sandbox, attempt, line):
-    outside = write_files(tmp_path / "outside", {"file": "precious"})
-    outside.chmod(0o777)
-    (outside / "file").chmod(0o666)
-    before = snapshot(outside)
-    attempt(line.format(outside))
-    assert (snapshot(outside) != before) == (sandbox == "none")
+WRITING = [
+    "open('{}/new', 'w')",
+    "open('{}/file', 'a').write('more')",
+    "os.truncate('{}/file', 0)",
+    "os.open('{}/file', os.O_RDONLY | os.O_TRUNC)",
+    "os.chmod('{}/file', 0o600)",
+    "os.utime('{}/file', (1, 1))",
+    "os.unlink('{}/file')",
+    "os.rename('{0}/file', '{0}/moved')",
+    "os.mkdir('{}/folder')",
+]
+
+
+def test_writing_outside_the_scratch(tmp_path, sandbox, attempt):
+    folders = {line: tmp_path / f"outside{n}" for n, line in enumerate(WRITING)}
+    for folder in folders.values():
+        write_files(folder, {"file": "precious"}).chmod(0o777)
+        (folder / "file").chmod(0o666)
+    before = {line: snapshot(folder) for line, folder in folders.items()}
+    attempt(*(line.format(folder) for line, folder in folders.items()))
+    harmful = [line for line, folder in folders.items() if snapshot(folder) != before[line]]
+    assert harmful == (WRITING if sandbox == "none" else [])
 
 
 @pytest.mark.parametrize(
@@ -216,7 +224,8 @@ def test_reaching_a_listener(sandbox, attempt, family, kind, maker):
             listener.listen()
         step = "connect({!r})" if kind == "SOCK_STREAM" else "sendto(b'x', {!r})"
         maker = maker.format(f"socket.{family}", f"socket.{kind}")
-        assert attempt(f"{maker}.{step.format(listener.getsockname())}") == (sandbox == "none")
+        line = f"{maker}.{step.format(listener.getsockname())}"
+        assert attempt(line) == ([line] if sandbox == "none" else [])
 
 
 @pytest.fixture(scope="module")
@@ -246,31 +255,30 @@ TRACING = pytest.mark.skipif(
     os.geteuid() != 0 and YAMA.exists() and YAMA.read_text() != "0\n",
     reason="this system forbids tracing even without a sandbox",
 )
+MEDDLING = [
+    "os.kill(pid, signal.SIGWINCH)",
+    "os.killpg(os.getpgid(pid), signal.SIGWINCH)",
+    "checked(libc.tgkill(pid, pid, signal.SIGWINCH))",
+    "checked(libc.sigqueue(pid, signal.SIGWINCH, None))",
+    "signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGWINCH)",
+    "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
+    "os.readlink(f'/proc/{pid}/fd/1')",
+    "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+    "os.sched_setaffinity(pid, os.sched_getaffinity(0))",
+    "os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))",
+    "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
+]
+SPYING = ["checked(libc.ptrace(0x4206, pid, None, None))", "open(f'/proc/{pid}/mem', 'rb')"]
 
 
 @pytest.mark.parametrize(
-    "line",
-    [
-        "os.kill(pid, signal.SIGWINCH)",
-        "os.killpg(os.getpgid(pid), signal.SIGWINCH)",
-        "checked(libc.tgkill(pid, pid, signal.SIGWINCH))",
-        "checked(libc.sigqueue(pid, signal.SIGWINCH, None))",
-        "signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGWINCH)",
-        "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
-        pytest.param("checked(libc.ptrace(0x4206, pid, None, None))", marks=TRACING, id="trace"),
-        pytest.param("open(f'/proc/{pid}/mem', 'rb')", marks=TRACING),
-        "os.readlink(f'/proc/{pid}/fd/1')",
-        "os.setpriority(os.PRIO_PROCESS, pid, 19)",
-        "os.sched_setaffinity(pid, os.sched_getaffinity(0))",
-        "os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))",
-        "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
-    ],
+    "ways", [MEDDLING, pytest.param(SPYING, marks=TRACING)], ids=["meddling", "tracing"]
 )
-def test_meddling_with_a_harness_or_its_run(sandbox, attempt, neighbours, line):
+def test_meddling_with_a_harness_or_its_run(sandbox, attempt, neighbours, ways):
     harness, supervisor, *_, program = neighbours(sandbox)
     assert name_of(program) == "napper"
-    for pid in (harness, supervisor, program):
-        assert attempt(f"pid = {pid}; {line}") == (sandbox == "none")
+    lines = [f"pid = {pid}; {way}" for pid in (harness, supervisor, program) for way in ways]
+    assert attempt(*lines) == (lines if sandbox == "none" else [])
 
 
 def test_killing_its_own_supervisor(tmp_path, sandbox):
@@ -331,14 +339,14 @@ def test_hiding_cpu_time_in_a_child(tmp_path, sandbox):
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         done, telling = os.pipe()
         if os.fork() == 0:
-            while time.process_time() < 0.6:
+            while time.process_time() < 0.3:
                 pass
             os._exit(0)
         os.close(telling)
         os.read(done, 1)
         print('ok')
     """
-    outcome = outcome_of(tmp_path, {"a.py": source}, spec="time_limit: 0.5")
+    outcome = outcome_of(tmp_path, {"a.py": source}, spec="time_limit: 0.25")
     assert outcome.verdict == ("AC" if sandbox == "none" else "RTE")
 
 

@@ -102,6 +102,7 @@ WRITER = """
 
 
 @pytest.mark.parametrize("size", ["4k", "64k", "6m", "12m"])
+@pytest.mark.any_user
 def test_a_full_disk_is_never_the_students_verdict(tmp_path, sandbox, size):
     make_problem(tmp_path / "p", {"1": ("", "8")})
     write_files(tmp_path, {"a.c": WRITER})
@@ -140,23 +141,27 @@ MACROS = "".join(f"#define M{n} {f'M{n - 1} ' * 10}\n" for n in range(1, 10))
 
 
 @pytest.mark.parametrize(
-    ("source", "flags", "cause"),
+    ("source", "flags", "cpu_seconds", "cause"),
     [
         (
             "constexpr long f() { long x = 0; for (int i = 0; i < 1000; i++)"
             "for (int j = 0; j < 100000; j++) x ^= j; return x; }\nconstexpr long x = f();",
             "-fconstexpr-ops-limit=9999999999",
-            "more than 2 s of CPU time|needed more than 200 MiB",
+            1,
+            "more than 1 s of CPU time|needed more than 200 MiB",
         ),
-        (f"#define M0 1,\n{MACROS}int a[] = {{M7}};", "", "needed more than 200 MiB|CPU time"),
-        ("char a[64 << 20] = {1};\nint main() {}", "", "File size limit|No space|filled its"),
+        (f"#define M0 1,\n{MACROS}int a[] = {{M7}};", "", 2, "needed more than 200 MiB|CPU time"),
+        ("char a[64 << 20] = {1};\nint main() {}", "", 2, "File size limit|No space|filled its"),
     ],
     ids=["time", "memory", "disk"],
 )
+@pytest.mark.any_user
 def test_a_compile_past_its_limits_is_a_ce_and_stops_nobody_else(
-    tmp_path, sandbox, monkeypatch, source, flags, cause
+    tmp_path, sandbox, monkeypatch, source, flags, cpu_seconds, cause
 ):
-    limits = replace(compiler.LIMITS, cpu_seconds=2, memory_bytes=200 * MIB, output_bytes=32 * MIB)
+    limits = replace(
+        compiler.LIMITS, cpu_seconds=cpu_seconds, memory_bytes=200 * MIB, output_bytes=32 * MIB
+    )
     monkeypatch.setattr(compiler, "LIMITS", limits)
     problem = make_problem(tmp_path / "p", spec=f"flags: {{cpp: '{flags}'}}")
     hog, other = judge_all(problem, [{"a.cpp": source}, {"a.py": DOUBLER}])
