@@ -2,25 +2,31 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 BUILD_INPUTS := pyproject.toml hatch_build.py labjudge/sandbox/build_supervisor.py $(wildcard labjudge/sandbox/supervisor/*)
+programs_of = $(wildcard problems/$(1)/*.py problems/$(1)/generators/*.py reference/$(1)/*.py)
 
-.PHONY: demo test lint setup clean
+.PHONY: demo test lint setup dev clean
 
 demo: setup
 	$(BIN)/judge grade submissions --problems problems
 
 test: $(VENV)/with-test
+	@# Or, under PYTHONDONTWRITEBYTECODE, each of the tests' commands would compile it all again.
+	$(BIN)/python -m compileall -q labjudge
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	@# The problems' programs share file names, so mypy takes them one at a time.
-	for program in problems/*/reference.py reference/*/*.py; do $(BIN)/mypy $$program || exit; done
+	@# The problems share file names, so mypy takes one problem at a time.
+	$(foreach id,$(notdir $(wildcard problems/*)),$(BIN)/mypy $(call programs_of,$(id)) &&) true
 	$(BIN)/lint-imports
 	$(CC) -O2 -Wall -Wextra -Werror -o /dev/null labjudge/sandbox/supervisor/*.c
 
 setup: $(VENV)/installed
+
+# What both `test` and `lint` need, in one install.
+dev: $(VENV)/for-dev
 
 clean:
 	rm -rf $(VENV) dist labjudge/sandbox/built
@@ -33,6 +39,10 @@ $(BIN)/pip:
 $(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
+
+$(VENV)/for-dev: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[lint,test]'
+	@touch $(VENV)/installed $(VENV)/with-lint $(VENV)/with-test $@
 
 $(VENV)/with-%: $(BUILD_INPUTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
