@@ -30,6 +30,7 @@ def gradebook(folder):
 
 
 def test_everyone_gets_a_row_and_the_status_is_0_whatever_the_marks(course):
+    write_files(course, {"problems/double/problem.yaml": "time_limit: 0.2"})
     write_files(course, {"problems/double/problem.yaml": "time_limit: 200ms"})
     hand_in(
         course,
