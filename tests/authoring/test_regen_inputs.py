@@ -259,6 +259,13 @@ def test_check_inputs_holds_what_regen_would_write(judge, folder, regen):
     assert snapshot(folder) == before
 
 
+def test_the_answer_is_the_named_file_and_not_standard_output(folder, regen):
+    (error,) = regen(spec=ONE_CALL + "\noutput_file: out.txt").errors
+    assert error.message == "writes nothing to out.txt on any case"
+    regen({"reference.py": "print(3 * int(input()), file=open('out.txt', 'w'), flush=True)"})
+    assert cases_in(folder)["secret/a.out"] == b"3\n"
+
+
 def test_a_checker_decides_whether_solvers_agree(folder, regen):
     negative = {"solutions/accepted/x.py": "print(-2 * int(input()))"}
     assert regen(negative | {"checker.py": SAME_SIZE}).was_written

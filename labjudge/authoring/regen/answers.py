@@ -37,6 +37,12 @@ def make_answers(
         answers[case.name] = output_of(judge.files, blob, case.is_text)
         if fault := _why_unusable(judge.files, case, answers[case.name]):
             errors.append(Finding(reference, case.name, Kind.FAILED, fault, Verdict.WA))
+    # One that uses standard output instead would otherwise blank every answer.
+    if (name := cases[0].procedure.output_file) and not any(
+        answer.printed.size_bytes for answer in answers.values()
+    ):
+        text = f"writes nothing to {name} on any case"
+        errors.append(Finding(reference, None, Kind.FAILED, text, Verdict.WA))
     return answers, errors
 
 
