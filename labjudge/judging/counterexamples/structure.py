@@ -7,8 +7,7 @@ from itertools import groupby
 Words = Sequence[Sequence[str]]
 """An input's lines, each split at blanks."""
 
-# Following a count takes time, and any number may be one. Later lines move up as an input shrinks.
-_COUNTING_LINES = 200
+_MOST_LINE_VISITS = 20_000
 _COUNTING_WORDS = 6
 
 
@@ -53,7 +52,7 @@ def listings(words: Words) -> Iterator[Listing]:
         for bounds in dict.fromkeys(_parses(words, 0, None)):
             # A last record of one line is most likely the mark of the end.
             yield Listing(bounds[:-1] if bounds[-1] - bounds[-2] == 1 else bounds, None)
-    for line in range(min(len(words), _COUNTING_LINES)):
+    for line in _counting_lines(words):
         counts = counts_on(words, line) if len(words[line]) <= _COUNTING_WORDS else []
         for count in counts:
             # Between a count and its records may lie an array, or another count's records.
@@ -69,7 +68,7 @@ def listings(words: Words) -> Iterator[Listing]:
 
 def tables(words: Words) -> Iterator[Table]:
     """Those whose width some number gives."""
-    for line in range(min(len(words), _COUNTING_LINES)):
+    for line in _counting_lines(words):
         for count in counts_on(words, line):
             if count.value and count.word + 1 + count.value == len(words[line]) > 2:
                 yield Table(range(line, line + 1), count.value, False, count)
@@ -91,6 +90,11 @@ def bare_tables(words: Words) -> Iterator[Table]:
         for line, width in enumerate(widths):
             if width > 1:
                 yield Table(range(line, line + 1), width, is_of_characters, None)
+
+
+def _counting_lines(words: Words) -> range:
+    """Any number may count all that follows it, so in a long input only the first are followed."""
+    return range(len(words))[: 3 + _MOST_LINE_VISITS // (len(words) + 1)]
 
 
 def _parses(words: Words, start: int, length: int | None) -> Iterator[tuple[int, ...]]:
