@@ -112,7 +112,7 @@ class _Checkup:
         cases = self._cases(set(contents))
         objections = list(check_valid(judge, self.problem, kit, cases, self._progress))
         self.findings += objections
-        if has_all_validators:
+        if has_all_validators and all(finding.kind is Kind.INPUT for finding in objections):
             refused = {name for finding in objections for name in finding.cases}
             valid = self._cases(contents.keys() - refused)
             self.findings += check_validators(judge, self.problem, kit, valid)

@@ -14,6 +14,8 @@ from labjudge.model.problem import Case, Problem
 from labjudge.model.stored import Blob
 from labjudge.model.verdict import Verdict
 
+_TRIAL_CASES = 2
+
 
 def has_input(case: Case) -> bool:
     return case.held_input is not None or case.input.exists()
@@ -56,8 +58,11 @@ def check_valid(
 ) -> Iterator[Finding]:
     # One at a time, so that a validator that hangs does not hide what the next would say.
     for validator in kit.validators:
-        objections = validate(judge, [validator], cases, progress)
-        for case, objection in zip(cases, objections, strict=True):
+        objections = validate(judge, [validator], cases[:_TRIAL_CASES], progress)
+        # One that never ends would take its whole time limit on each of the other cases too.
+        if any(objection is None or objection.is_about_input for objection in objections):
+            objections += validate(judge, [validator], cases[_TRIAL_CASES:], progress)
+        for case, objection in zip(cases, objections, strict=False):
             if objection:
                 yield _finding(problem, case, objection)
 

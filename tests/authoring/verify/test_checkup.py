@@ -95,6 +95,11 @@ BREAKS = {
         ["error validator validator.py"],
         "accepts junk: a valid input with junk after it",
     ),
+    "validator never gets to an end": (
+        {"validator.py": "x = 'x' * 10**8\n", "problem.yaml": "jury_memory_limit: 32MiB"},
+        ["error validator validator.py sample/1 secret/1"],
+        "gets MLE",
+    ),
     "generator is not reproducible": (
         GENERATED | {"generators/echo.py": "import time\nprint(time.time_ns())\n"},
         ["error generated secret/3"],
