@@ -29,8 +29,10 @@ def run_command_line() -> int:
         error.show()
         return Status.BAD_INPUT
     except InputError as error:
+        from labjudge.fileio.scratch import as_named
+
         for mistake in error.mistakes[:_SHOWN_MISTAKES]:
-            click.echo(f"error: {printable(str(mistake))}", err=True)
+            click.echo(f"error: {printable(as_named(str(mistake)))}", err=True)
         if (more := len(error.mistakes) - _SHOWN_MISTAKES) > 0:
             click.echo(f"and {count_of(more, 'more mistake')}", err=True)
         return Status.BAD_INPUT

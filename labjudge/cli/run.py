@@ -6,7 +6,7 @@ from textwrap import fill, indent
 
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, table, verdict_text, warn
+from labjudge.cli.terminal import progress_bar, table, tell_notices, verdict_text, warn
 from labjudge.formats.problems import find_problems, load_problems, private_folders
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.judge import Entry
@@ -31,6 +31,7 @@ def run(options: Options, problem_name: str, source: Path) -> Status:
 
     with options.open_judge(languages, [*private, source.resolve().parent]) as judge:
         problem = judge.completed(problem)
+        tell_notices(problem)
         with progress_bar("Judging", problem.case_count) as progress:
             (result,) = judge.results([Entry(problem, submission)], progress)
 

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 
 import click
 
+from labjudge.fileio.scratch import as_named
+from labjudge.model.problem import Problem
+from labjudge.model.text import printable
 from labjudge.model.verdict import Verdict
 
 _COLOURS = {
@@ -39,7 +42,12 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignment: str)
 
 
 def warn(text: str) -> None:
-    click.echo(f"warning: {text}", err=True)
+    click.echo(f"warning: {as_named(text)}", err=True)
+
+
+def tell_notices(problem: Problem) -> None:
+    for notice in problem.notices:
+        click.echo(f"note: {printable(f'{problem.id} {notice}')}", err=True)
 
 
 @contextmanager

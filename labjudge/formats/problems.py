@@ -1,26 +1,36 @@
-"""Finds and loads problems, as commands name them."""
+"""Finds and loads problems, as commands name them.
+
+Each format is a package here, with `reader.read_problem` and `kit.read_kit`.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from labjudge.fileio.folders import entries, unreadable
+from labjudge.fileio.scratch import origin_of
 from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import natural_key
-from labjudge.formats.native.kit import cross_check_folder, read_kit
-from labjudge.formats.native.reader import is_problem, read_problem
+from labjudge.formats.native.kit import cross_check_folder
+from labjudge.formats.recognise import format_of, marked_format
 from labjudge.formats.submissions import read_submission
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import Kit
-from labjudge.model.problem import Problem
+from labjudge.model.problem import OWN_FORMAT, Problem
 
 DEFAULT_FOLDER = Path("problems")
+ZIP_SUFFIXES = (".zip", ".kpp")
+
+_SPEC_STEMS = ("problem", "init")
+_MOST_WRAPPERS = 3
 
 
 def find_problems(name: str | Path, warn: Callable[[Mistake], None] = lambda _: None) -> list[Path]:
-    """A problem, a folder of problems, or the name of either under ./problems.
+    """A problem, a folder of problems, or a zip of either, or its name under ./problems.
 
     `warn` hears of each folder among them that looks like a problem and is not one.
     """
@@ -31,22 +41,66 @@ def find_problems(name: str | Path, warn: Callable[[Mistake], None] = lambda _: 
 
 
 def _find(path: Path, warn: Callable[[Mistake], None]) -> list[Path]:
-    if path.is_file() and path.stem.lower() == "problem":
+    if path.is_file() and path.stem.lower() in _SPEC_STEMS and not _is_zip(path):
         path = path.parent
-    for candidate in (path, DEFAULT_FOLDER / path):
-        if is_problem(candidate):
-            return [candidate]
-        for folder in _folders_in(candidate):
-            if not is_problem(folder) and (sign := _sign_of_a_problem(folder)):
-                text = f"is left out: it holds {sign}, but no problem.yaml and no cases/"
-                warn(Mistake(folder, text))
-        if found := _problems_in(candidate):
+    candidates = [path, DEFAULT_FOLDER / path]
+    candidates += [Path(f"{DEFAULT_FOLDER / path}{suffix}") for suffix in ZIP_SUFFIXES]
+    for candidate in candidates:
+        if found := _problems_at(_unpacked(candidate) if _is_zip(candidate) else candidate, warn):
             return found
     if path.exists():
-        raise InputError.at(path, "is not a problem and holds none: no problem.yaml, no cases/")
-    beside = _problems_in(path.parent if len(path.parts) > 1 else DEFAULT_FOLDER)
-    advice = f"; {suggest(path.name, [other.name for other in beside])}" if beside else ""
+        text = (
+            "is not a problem and holds none: no problem.yaml, no cases/, "
+            "no package in a known format, and no files such as 1.in and 1.out"
+        )
+        raise InputError.at(path, text)
+    beside = _children_of(path.parent if len(path.parts) > 1 else DEFAULT_FOLDER)
+    names = [other.name for other in beside if _is_zip(other) or format_of(other)]
+    advice = f"; {suggest(path.name, names)}" if names else ""
     raise InputError.at(path, f"there is no such problem or folder{advice}")
+
+
+def _problems_at(folder: Path, warn: Callable[[Mistake], None]) -> list[Path]:
+    if marked_format(folder):
+        return [folder]
+    children = _children_of(folder)
+    # Stray cases among real problems do not make the whole folder a plain problem.
+    holds_marked = any(marked_format(child) for child in children if not _is_data(child))
+    if not holds_marked and format_of(folder):
+        return [folder]
+    found = []
+    for child in children:
+        inner = _unpacked(child) if _is_zip(child) else child
+        if format_of(inner):
+            found.append(inner)
+        elif _is_zip(child):
+            warn(Mistake(child, "is left out: it is not the zip of one problem"))
+        elif sign := _sign_of_a_problem(child):
+            text = f"is left out: it holds {sign}, but no problem.yaml and no cases/"
+            warn(Mistake(child, text))
+    return found
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() in ZIP_SUFFIXES and path.is_file()
+
+
+def _is_data(path: Path) -> bool:
+    """A folder that only looks like a problem because it holds one called cases/."""
+    return path.name.lower() in ("data", "tests", "test")
+
+
+def _unpacked(path: Path) -> Path:
+    """People zip the folder, not what is in it."""
+    from labjudge.formats.unzip import unzipped
+
+    folder = unzipped(path)
+    for _ in range(_MOST_WRAPPERS):
+        inside = [Path(entry.path) for entry in entries(folder)]
+        if len(inside) != 1 or not inside[0].is_dir() or format_of(folder):
+            break
+        folder = inside[0]
+    return folder
 
 
 def load_problems(
@@ -56,7 +110,7 @@ def load_problems(
     problems, mistakes = [], list[Mistake]()
     for directory in directories:
         try:
-            problems.append(read_problem(directory, languages, needs_answers))
+            problems.append(_load(directory, languages, needs_answers))
         except InputError as error:
             mistakes += error.mistakes
     if mistakes:
@@ -64,8 +118,22 @@ def load_problems(
     return problems
 
 
+def _load(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    name = format_of(directory) or OWN_FORMAT
+    try:
+        problem: Problem = _module(name, "reader").read_problem(directory, languages, needs_answers)
+    except OSError as error:
+        raise unreadable(Path(error.filename or directory), error) from error
+    return replace(problem, format=name, archive=origin_of(directory))
+
+
+def _module(format_name: str, part: str) -> ModuleType:
+    package = "native" if format_name == OWN_FORMAT else format_name
+    return import_module(f"labjudge.formats.{package}.{part}")
+
+
 def load_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
-    kit = read_kit(problem, languages, mistakes)
+    kit: Kit = _module(problem.format, "kit").read_kit(problem, languages, mistakes)
     # Only what runs it has a reason to complain.
     with suppress(InputError):
         if kit.authority:
@@ -82,19 +150,19 @@ def private_folders(problems: Sequence[Problem]) -> list[Path]:
             problem.directory,
             problem.directory.resolve().parent,
             cross_check_folder(problem).parent,
+            *([problem.archive.resolve().parent] if problem.archive else []),
         )
     ]
 
 
-def _problems_in(folder: Path) -> list[Path]:
-    return list(filter(is_problem, _folders_in(folder)))
-
-
-def _folders_in(folder: Path) -> list[Path]:
+def _children_of(folder: Path) -> list[Path]:
+    """Its folders, and the zips that are not a copy of one of them."""
     if not folder.is_dir():
         return []
-    names = sorted((entry.name for entry in entries(folder) if entry.is_dir()), key=natural_key)
-    return [folder / name for name in names]
+    paths = [Path(entry.path) for entry in entries(folder)]
+    folders = {path.name for path in paths if path.is_dir()}
+    zips = {path.name for path in paths if _is_zip(path) and path.stem not in folders}
+    return [folder / name for name in sorted(folders | zips, key=natural_key)]
 
 
 def _sign_of_a_problem(folder: Path) -> str | None:

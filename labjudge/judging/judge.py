@@ -4,7 +4,7 @@ import itertools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from labjudge.cache.files import FileStore
@@ -14,7 +14,7 @@ from labjudge.judging.tasks import TaskMaker
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Built, CaseDone, Event, Executor, Job, Priority, Program, Task
-from labjudge.model.problem import Problem, StopRule
+from labjudge.model.problem import Group, Problem, StopRule
 from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome, Result
 from labjudge.model.submission import Submission
 from labjudge.model.text import printable_lines
@@ -47,11 +47,19 @@ class Judge:
 
     def completed(self, problem: Problem) -> Problem:
         """The problem with what takes running code to know. `results` needs that."""
-        if problem.build_rules.suite is None:
-            return problem
-        from labjudge.judging.suites.listing import with_tests
+        if suite := problem.build_rules.suite:
+            from labjudge.judging.suites.listing import with_tests
 
-        return with_tests(self, problem, problem.build_rules.suite)
+            return with_tests(self, problem, suite)
+        if problem.makings:
+            from labjudge.judging.makings import with_data
+
+            problem = with_data(self, problem, problem.makings)
+        if problem.time_rule:
+            from labjudge.judging.time_rule import with_time_limit
+
+            problem = with_time_limit(self, problem, problem.time_rule)
+        return problem
 
     def results(self, entries: Iterable[Entry], progress: Progress | None = None) -> list[Result]:
         """One for each entry, in order. No failure of one entry affects another."""
@@ -115,6 +123,7 @@ class _Round:
         self._progress = progress
         self._tasks = TaskMaker(judge.files, judge.languages)
         self._events = _Inbox()
+        self._gradings: dict[Hashable, score.Graded | JudgeError] = {}
         self._sent: dict[str, _Sent] = {}
         self._workers = max(len(judge.executor.status().workers), 1)
         prefix = os.urandom(8).hex()
@@ -229,18 +238,34 @@ class _Round:
         if built.failure:
             result = score.unbuilt(root, built.failure, built.message)
         else:
-            while not attempt.job_ids and (batches := score.next_batches(root, attempt.outcomes)):
+            outcomes, grader = attempt.outcomes, self._graded
+            while not attempt.job_ids and (batches := score.next_batches(root, outcomes, grader)):
                 for batch in batches:
                     self._send_batch(attempt, batch)
             if attempt.job_ids:
                 return None
-            result = score.score(root, attempt.outcomes)
+            result = score.score(root, outcomes, grader)
         return replace(
             result,
             language=attempt.program.language,
             toolchain=built.toolchain,
             sandbox=built.sandbox,
         )
+
+    def _graded(self, group: Group, children: tuple[score.Graded, ...]) -> score.Graded:
+        """The other entries' jobs go on meanwhile."""
+        from labjudge.judging.graders import run_grader
+
+        assert group.grader
+        key = id(group.grader), children
+        if key not in self._gradings:
+            try:
+                self._gradings[key] = run_grader(self._judge, group.grader, children)
+            except JudgeError as error:
+                self._gradings[key] = error
+        if isinstance(found := self._gradings[key], JudgeError):
+            raise found
+        return found
 
     def _send_batch(self, attempt: _Attempt, batch: score.Batch) -> None:
         entry, tasks = attempt.entry, []

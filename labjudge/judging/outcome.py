@@ -18,7 +18,13 @@ from labjudge.model.job import Task
 from labjudge.model.limits import Usage
 from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome
 from labjudge.model.stored import Blob
-from labjudge.model.text import PREVIEW_BYTES, percent_in_words, printable_lines, shortened
+from labjudge.model.text import (
+    PREVIEW_BYTES,
+    percent_in_words,
+    points_in_words,
+    printable_lines,
+    shortened,
+)
 from labjudge.model.verdict import Verdict
 from labjudge.sandbox.command import Ending
 
@@ -54,6 +60,7 @@ def conclude(
         run.recalled_output is not None,
         ruling.credit,
         output=blob if ruling.is_accepted and wants_output else None,
+        points=ruling.points,
         exit_code=report.exit_code if wants_output and report.ending is Ending.EXIT else None,
         dialogue=run.talk.dialogue if run.talk else "",
     )
@@ -106,6 +113,9 @@ def _keep(build: Build, task: Task, run: Run, cast: Cast, prove: Callable[[], No
 
 def _words_of_acceptance(ruling: Ruling) -> tuple[str, str]:
     """The message and the feedback."""
+    if ruling.points is not None:
+        points = f"{points_in_words(ruling.points)} points"
+        return _joined(points, ruling.message), _joined(f"Earns {points}", ruling.feedback)
     if ruling.credit == 1:
         return ruling.message, _joined(Verdict.AC.in_words, ruling.feedback)
     share = f"{percent_in_words(ruling.credit)} of the case's points"

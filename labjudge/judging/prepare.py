@@ -10,7 +10,7 @@ from labjudge.languages.entry import Project, find_named, find_unwrapped, neares
 from labjudge.languages.language import Language, Style
 from labjudge.languages.registry import Languages
 from labjudge.languages.tidy import driver_spellings, tidied
-from labjudge.model.errors import SubmissionError
+from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Program
 from labjudge.model.problem import BuildRules
 from labjudge.model.stored import StoredFile
@@ -31,10 +31,14 @@ def prepare(
         return prepare_tested(submission, problem_id, rules, rules.suite, languages, store)
     own = {file.name: content_of(file) for file in submission.files}
     named = submission.entry or find_unwrapped(own, rules.entry)
-    key = sources.detect_language(languages, own, named, rules.languages, problem_id)
-    language = languages[key]
+    key = submission.language or sources.detect_language(
+        languages, own, named, rules.languages, problem_id
+    )
+    if key not in languages:
+        raise JudgeError(f"{key} is not a known language; add it to your languages.yaml")
+    language, include = languages[key], rules.include_by_language.get(key, rules.include)
 
-    included, _ = tidied(language, {file.name: content_of(file) for file in rules.include}, {})
+    included, _ = tidied(language, {file.name: content_of(file) for file in include}, {})
     own, renamed = tidied(language, own, driver_spellings(language, own, included, problem_id))
     files = {**own, **included}
     _check_layout(files)

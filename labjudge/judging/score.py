@@ -1,7 +1,8 @@
 """Scores a tree of groups from the outcomes of its cases. Pure functions.
 
 A JE could have been a pass or a failure, so the tree is scored both ways. No rule gives fewer
-points for a pass, so if the two agree the JE cannot have changed the mark.
+points for a pass, so if the two agree the JE cannot have changed the mark. A problem's own
+grader promises no such thing, so a JE below one always counts as changing its group's score.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,11 +10,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 
+from labjudge.model.errors import JudgeError
 from labjudge.model.problem import Case, Group, ScoreRule, StopRule, VerdictRule
+from labjudge.model.procedure import Scoring
 from labjudge.model.result import CaseResult, GroupResult, Outcome, Result
 from labjudge.model.verdict import Verdict
 
+Graded = tuple[Verdict, Fraction]
+Grader = Callable[[Group, tuple[Graded, ...]], Graded]
+"""Gives what a group's own grader makes of its children, or raises JudgeError."""
+
 _ZERO = Fraction(0)
+_ANY_NUMBER = Fraction(10**60)
+"""Stands for a score that has no bound and is not known."""
 _WORST_FIRST = (Verdict.JE, Verdict.RTE, Verdict.MLE, Verdict.TLE, Verdict.OLE, Verdict.WA)
 _COMBINE: dict[ScoreRule, Callable[[Sequence[Fraction]], Fraction]] = {
     ScoreRule.SUM: lambda scores: sum(scores, _ZERO),
@@ -37,24 +46,32 @@ class _Grade:
     score: Fraction = _ZERO
     is_open: bool = False
     """Some case below has yet to run."""
+    is_skipped: bool = False
+    hangs_on_je: bool = False
 
 
 _OPEN = _Grade(Verdict.AC, is_open=True)
 
 
-def next_batches(root: Group, outcomes: Mapping[str, Outcome]) -> list[Batch]:
+def _no_grader(group: Group, _: tuple[Graded, ...]) -> Graded:
+    raise JudgeError(f"the grader of {group.name} was not run")
+
+
+def next_batches(
+    root: Group, outcomes: Mapping[str, Outcome], grader: Grader = _no_grader
+) -> list[Batch]:
     """What to run next. Empty once the outcomes settle the result."""
-    walk = _Walk(outcomes, je_passes=True)
+    walk = _Walk(outcomes, grader, je_passes=True)
     walk.group(root)
     return walk.batches
 
 
-def score(root: Group, outcomes: Mapping[str, Outcome]) -> Result:
+def score(root: Group, outcomes: Mapping[str, Outcome], grader: Grader = _no_grader) -> Result:
     """Outcomes past a stop are left out, so the result does not depend on what ran in parallel."""
-    best = worst = _Walk(outcomes, je_passes=True)
+    best = worst = _Walk(outcomes, grader, je_passes=True)
     best.group(root)
-    if any(outcome.verdict is Verdict.JE for outcome in outcomes.values()):
-        worst = _Walk(outcomes, je_passes=False)
+    if best.faults or any(outcome.verdict is Verdict.JE for outcome in outcomes.values()):
+        worst = _Walk(outcomes, grader, je_passes=False)
         worst.group(root)
     assert not best.batches
 
@@ -72,6 +89,7 @@ def score(root: Group, outcomes: Mapping[str, Outcome]) -> Result:
         whole.verdict,
         whole.score,
         root.max_score,
+        best.faults[0] if best.faults and whole.verdict is Verdict.JE else "",
         groups=tuple(map(settle, _groups_below(root))),
         cases=tuple(best.cases),
         skipped=tuple(case.name for case in root.cases() if case.name not in counted),
@@ -100,12 +118,13 @@ def _groups_below(group: Group) -> Iterator[Group]:
 class _Walk:
     """One pass over the tree, in order."""
 
-    def __init__(self, outcomes: Mapping[str, Outcome], je_passes: bool) -> None:
-        self._outcomes = outcomes
+    def __init__(self, outcomes: Mapping[str, Outcome], grader: Grader, je_passes: bool) -> None:
+        self._outcomes, self._grader = outcomes, grader
         self._je_passes = je_passes
         self.grades: dict[str, _Grade] = {}
         self.cases: list[CaseResult] = []
         self.batches: list[Batch] = []
+        self.faults: list[str] = []
 
     def group(self, group: Group) -> _Grade:
         needed = [self.grades[name] for name in group.needs]
@@ -113,14 +132,28 @@ class _Walk:
         if blocker:
             return self._skip(group, blocker)
         grades = self._children(group)
-        if any(grade.is_open for grade in grades):
-            grade = _OPEN
-        else:
-            scores = [grade.score for grade in grades] or [_ZERO]
-            verdict = _verdict(group.verdict_rule, [grade.verdict for grade in grades])
-            grade = _Grade(verdict, _COMBINE[group.score_rule](scores))
+        is_open = any(grade.is_open for grade in grades)
+        grade = _OPEN if is_open else self._combined(group, _counted(group, grades))
         self.grades[group.name] = grade
         return grade
+
+    def _combined(self, group: Group, grades: list[_Grade]) -> _Grade:
+        hangs_on_je = any(grade.hangs_on_je for grade in grades)
+        if not (group.grader and grades):
+            verdict = _verdict(group.verdict_rule, [grade.verdict for grade in grades])
+            points = _COMBINE[group.score_rule]([grade.score for grade in grades] or [_ZERO])
+            return _Grade(verdict, points, hangs_on_je=hangs_on_je)
+        if not hangs_on_je:
+            try:
+                return _Grade(*self._grader(group, tuple((g.verdict, g.score) for g in grades)))
+            except JudgeError as error:
+                self.faults.append(str(error))
+        return self._unknown(_ANY_NUMBER, -_ANY_NUMBER)
+
+    def _unknown(self, if_passed: Fraction, if_failed: Fraction) -> _Grade:
+        if self._je_passes:
+            return _Grade(Verdict.AC, if_passed, hangs_on_je=True)
+        return _Grade(Verdict.JE, if_failed, hangs_on_je=True)
 
     def _children(self, group: Group) -> list[_Grade]:
         grades: list[_Grade] = []
@@ -158,16 +191,39 @@ class _Walk:
         outcome = self._outcomes[case.name]
         if outcome.verdict is Verdict.JE:
             self.cases.append(CaseResult(outcome, None, case.is_sample))
-            return _Grade(Verdict.AC, case.points) if self._je_passes else _Grade(Verdict.JE)
-        points = case.points * outcome.credit if outcome.verdict is Verdict.AC else _ZERO
+            if _has_open_score(case):
+                return self._unknown(_ANY_NUMBER, -_ANY_NUMBER)
+            return self._unknown(case.points, case.failure_points)
+        if outcome.verdict is not Verdict.AC:
+            points = case.failure_points
+        else:
+            points = case.points * outcome.credit if outcome.points is None else outcome.points
         self.cases.append(CaseResult(outcome, points, case.is_sample))
         return _Grade(outcome.verdict, points)
 
     def _skip(self, child: Case | Group, blocker: _Grade) -> _Grade:
-        grade = _Grade(blocker.verdict, is_open=blocker.is_open)
+        grade = _Grade(blocker.verdict, is_open=blocker.is_open, is_skipped=True)
         if isinstance(child, Group):
             self.grades.update((group.name, grade) for group in (child, *_groups_below(child)))
         return grade
+
+
+def _counted(group: Group, grades: list[_Grade]) -> list[_Grade]:
+    """Where a stop leaves nothing that counts, the children that did run count."""
+    if group.counts_skipped and not group.unscored:
+        return grades
+    ran = [
+        (child, grade)
+        for child, grade in zip(group.children, grades, strict=True)
+        if group.counts_skipped or not grade.is_skipped
+    ]
+    scored = [grade for child, grade in ran if child.name not in group.unscored]
+    return scored or [grade for _, grade in ran]
+
+
+def _has_open_score(case: Case) -> bool:
+    referees = filter(None, (case.procedure.interactor, *case.procedure.checkers))
+    return any(referee.scoring in (Scoring.OPEN, Scoring.REQUIRED) for referee in referees)
 
 
 def _blocks(grade: _Grade) -> bool:
@@ -176,8 +232,13 @@ def _blocks(grade: _Grade) -> bool:
 
 def _verdict(rule: VerdictRule, verdicts: list[Verdict]) -> Verdict:
     failures = [verdict for verdict in verdicts if verdict is not Verdict.AC]
-    if not failures or (rule is VerdictRule.ANY_ACCEPTED and Verdict.AC in verdicts):
+    one_will_do = rule in (VerdictRule.ANY_ACCEPTED, VerdictRule.ANY_ACCEPTED_OR_WORST)
+    if (
+        not failures
+        or rule is VerdictRule.ALWAYS_ACCEPTED
+        or (one_will_do and Verdict.AC in verdicts)
+    ):
         return Verdict.AC
-    return (
-        min(failures, key=_WORST_FIRST.index) if rule is VerdictRule.WORST_FAILURE else failures[0]
-    )
+    if rule in (VerdictRule.WORST_FAILURE, VerdictRule.ANY_ACCEPTED_OR_WORST):
+        return min(failures, key=_WORST_FIRST.index)
+    return failures[0]

@@ -75,7 +75,7 @@ class TaskMaker:
             program = prepare(given.program, stem, BuildRules(), self._languages, self._store)
         except SubmissionError as error:
             raise JudgeError(f"{given.name} cannot be built: {error}") from error
-        return Referee(given.name, program, given.protocol, given.args, given.limits)
+        return Referee(given.name, program, given.protocol, given.args, given.limits, given.scoring)
 
     def _stored(self, file: File) -> StoredFile:
         if isinstance(file.content, bytes):

@@ -6,8 +6,9 @@ from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
 
+from labjudge.model.kit import Tool
 from labjudge.model.limits import Limits
-from labjudge.model.procedure import Procedure
+from labjudge.model.procedure import Procedure, Referee
 from labjudge.model.stored import Blob
 from labjudge.model.submission import File, Submission
 
@@ -51,6 +52,8 @@ class Case:
     test: str = ""
     """In a problem with a suite, the pytest id. `input` and `answer` are then the test's file."""
     procedure: Procedure[Submission] = field(default_factory=Procedure)
+    failure_points: Fraction = Fraction(0)
+    """What it earns when it fails."""
     recipe: Recipe | None = None
     """With one, the setter's commands also load a case whose input has yet to be made."""
     validator_args: tuple[str, ...] = ()
@@ -60,7 +63,7 @@ class Case:
 
 
 class ScoreRule(StrEnum):
-    """How a group combines its children's scores. A child that was skipped scores 0."""
+    """How a group combines its children's scores."""
 
     SUM = "sum"
     MIN = "min"
@@ -73,6 +76,8 @@ class VerdictRule(StrEnum):
     WORST_FAILURE = "worst_failure"
     ANY_ACCEPTED = "any_accepted"
     """AC if any child is, else the first failure."""
+    ANY_ACCEPTED_OR_WORST = "any_accepted_or_worst"
+    ALWAYS_ACCEPTED = "always_accepted"
 
 
 class StopRule(StrEnum):
@@ -90,6 +95,12 @@ class Group:
     stop_rule: StopRule = StopRule.NEVER
     needs: tuple[str, ...] = ()
     """Earlier groups that must be accepted, or this one is skipped."""
+    unscored: tuple[str, ...] = ()
+    """Children that are run, but count towards neither its score nor its verdict."""
+    counts_skipped: bool = True
+    """A child that was skipped scores 0. Otherwise it is left out."""
+    grader: Referee[Submission] | None = None
+    """In place of the two rules: reads `VERDICT SCORE` for each child, and prints one such line."""
 
     def cases(self) -> Iterator[Case]:
         for child in self.children:
@@ -125,6 +136,30 @@ class BuildRules:
     suite: Suite | None = None
     time_factors: Mapping[str, float] = field(default_factory=dict)
     """By language: what its time limits are multiplied by."""
+    include_by_language: Mapping[str, tuple[File, ...]] = field(default_factory=dict)
+    """In place of `include`, for these languages."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimeRule:
+    """A time limit that is yet to be worked out, from the slowest case of some solutions."""
+
+    solutions: Mapping[str, Submission]
+    """By name."""
+    factor: Fraction
+    step_seconds: Fraction = Fraction(1)
+    """The limit is the least multiple of this that is at least `factor` times that case's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Makings:
+    """For a package that leaves out the data that its own programs can make."""
+
+    generators: Mapping[str, Tool]
+    reference: Submission | None
+
+
+OWN_FORMAT = "labjudge"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +170,15 @@ class Problem:
     directory: Path
     root: Group
     build_rules: BuildRules = field(default_factory=BuildRules)
+    format: str = OWN_FORMAT
+    archive: Path | None = None
+    """The zip that it came in. `directory` is then a copy that goes when the command ends."""
+    time_rule: TimeRule | None = None
+    makings: Makings | None = None
+    """`Judge.completed` applies these two."""
+    lower_is_better: bool = False
+    notices: tuple[str, ...] = ()
+    """What the user should know of how it was read. Each follows its name: "states no limit"."""
 
     @property
     def case_count(self) -> int:

@@ -21,6 +21,18 @@ class Protocol(StrEnum):
     TESTLIB = "testlib"
 
 
+class Scoring(StrEnum):
+    """What a score from a referee means."""
+
+    BOUNDED = "bounded"
+    """If there is one, it is the case's share, or its points up to those that it is worth."""
+    OPEN = "open"
+    """If there is one, it is the case's points, and may be any number."""
+    REQUIRED = "required"
+    """The same, but an acceptance without one is a JE."""
+    FORBIDDEN = "forbidden"
+
+
 @dataclass(frozen=True, slots=True)
 class Referee(Generic[P]):
     """A checker or an interactor."""
@@ -30,6 +42,7 @@ class Referee(Generic[P]):
     protocol: Protocol = Protocol.KATTIS
     args: tuple[str, ...] = ()
     limits: Limits = JURY_LIMITS
+    scoring: Scoring = Scoring.BOUNDED
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,8 @@ class Outcome:
     """The likely slip behind a failure. It quotes nothing, so it is safe on a hidden case."""
     output_key: str = ""
     """After a WA: the same for outputs that the comparison cannot tell apart."""
+    points: Fraction | None = None
+    """What an AC earns in place of a share, where a referee may give any number."""
     exit_code: int | None = None
     """Set where the task asked for the output itself and the program ended within its limits."""
     dialogue: str = ""

@@ -16,3 +16,5 @@ class Submission:
     files: tuple[File, ...]
     entry: str | None = None
     """The file to start from, where the person who handed it in has said so."""
+    language: str | None = None
+    """Its id, where the names of the files are not to decide."""

@@ -51,8 +51,9 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
 
 def points_in_words(points: Fraction) -> str:
     """To two decimals, halves rounded up."""
-    whole, hundredths = divmod(int(points * 100 + Fraction(1, 2)), 100)
-    return f"{whole}.{hundredths:02}".rstrip("0").rstrip(".")
+    whole, hundredths = divmod(int(abs(points) * 100 + Fraction(1, 2)), 100)
+    sign = "-" if points < 0 and (whole or hundredths) else ""
+    return f"{sign}{whole}.{hundredths:02}".rstrip("0").rstrip(".")
 
 
 def percent_in_words(share: Fraction) -> str:

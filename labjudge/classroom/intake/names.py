@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from labjudge.classroom.intake.nodes import Node
 from labjudge.fileio.archive import MAX_NAME_BYTES
 from labjudge.fileio.folders import entries
-from labjudge.formats.native.reader import is_problem
+from labjudge.formats.recognise import marked_format
 from labjudge.languages.sources import comparable, stem_of
 from labjudge.model.errors import InputError
 from labjudge.model.problem import Problem
@@ -121,7 +121,7 @@ def _neighbours(problems: Iterable[Problem]) -> list[str]:
             continue
         for name in names:
             try:
-                found += [name] if is_problem(folder / name) else []
+                found += [name] if marked_format(folder / name) else []
             except (InputError, OSError):
                 # A problem may lie anywhere, also among other people's folders.
                 continue

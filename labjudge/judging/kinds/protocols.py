@@ -6,7 +6,7 @@ from typing import Any
 
 from labjudge.judging.kinds.records import Reply, Ruling
 from labjudge.model.errors import JudgeError
-from labjudge.model.procedure import Protocol, Referee
+from labjudge.model.procedure import Protocol, Referee, Scoring
 from labjudge.model.text import PREVIEW_BYTES, printable, printable_lines, shortened
 
 INPUT, ANSWER, OUTPUT, FEEDBACK = "case.in", "case.ans", "case.out", "feedback"
@@ -19,7 +19,9 @@ _TESTLIB_REJECTS = (1, 2, 4, 8)
 _TESTLIB_POINTS = 7
 _POINTS = re.compile(rb"^points (\S+) ?", re.MULTILINE)
 _PERCENT = re.compile(rb"^partially correct \((\d{1,3})\) ?", re.MULTILINE)
-_NUMBER = re.compile(rb"[-+]?(?:\d{1,40}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,3})?")
+_NUMBER = re.compile(
+    rb"[-+]?(?:\d{1,40}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,2}|[eE]-\d{3})?"
+)
 # Referees compute in floating point and print six digits.
 _ROUNDING = Fraction(1, 100_000)
 
@@ -34,14 +36,14 @@ def ruling_in(reply: Reply, referee: Referee[Any], max_points: Fraction) -> Ruli
     """Raises JudgeError where the reply is not one that the protocol has."""
     try:
         if referee.protocol is Protocol.KATTIS:
-            return _kattis(reply, max_points)
+            return _kattis(reply, referee.scoring, max_points)
         return _testlib(reply)
     except ValueError as error:
         said = f"\n{words}" if (words := _words(reply.stderr)) else ""
         raise JudgeError(f"{referee.name} {error}{said}") from error
 
 
-def _kattis(reply: Reply, max_points: Fraction) -> Ruling:
+def _kattis(reply: Reply, scoring: Scoring, max_points: Fraction) -> Ruling:
     files = reply.files
     if reply.exit_code not in (_KATTIS_ACCEPTS, _KATTIS_REJECTS):
         raise ValueError(
@@ -56,6 +58,16 @@ def _kattis(reply: Reply, max_points: Fraction) -> Ruling:
         return Ruling(False, message, feedback)
 
     credit = Fraction(1)
+    written = [name for name in (_SCORE, _MULTIPLIER) if name in files]
+    if scoring is Scoring.FORBIDDEN and written:
+        raise ValueError(f"wrote {written[0]}, but this case takes no score")
+    if scoring in (Scoring.OPEN, Scoring.REQUIRED):
+        if _MULTIPLIER in files:
+            raise ValueError(f"wrote {_MULTIPLIER}, but this case has no maximum to multiply")
+        if not written and scoring is Scoring.REQUIRED and NEXT_INPUT not in files:
+            raise ValueError(f"accepted the output, but wrote no {_SCORE}")
+        points = _number(files[_SCORE], f"in {_SCORE}") if written else None
+        return Ruling(True, message, feedback, points=points)
     if _SCORE in files and _MULTIPLIER in files:
         raise ValueError(f"wrote both {_SCORE} and {_MULTIPLIER}; it may write one")
     if _MULTIPLIER in files:
@@ -79,10 +91,17 @@ def _testlib(reply: Reply) -> Ruling:
     return Ruling(credit > 0, _words(stderr[match.end() :]), credit=credit)
 
 
-def _share(text: bytes, whole: Fraction, place: str) -> Fraction:
-    share = Fraction(text.decode().strip()) / whole if _NUMBER.fullmatch(text.strip()) else None
-    if share is None or not 0 <= share <= 1 + _ROUNDING:
+def _number(text: bytes, place: str) -> Fraction:
+    if not _NUMBER.fullmatch(text.strip()):
         found = printable(text.strip()[:40]) or "nothing"
+        raise ValueError(f"gave {found} {place}; expected a number")
+    return Fraction(text.decode().strip())
+
+
+def _share(text: bytes, whole: Fraction, place: str) -> Fraction:
+    share = _number(text, place) / whole
+    if not 0 <= share <= 1 + _ROUNDING:
+        found = text.strip()[:40].decode()
         raise ValueError(f"gave {found} {place}; expected a number from 0 to {float(whole):g}")
     return Fraction(1) if share >= 1 - _ROUNDING else share
 

@@ -74,6 +74,7 @@ class Ruling:
     feedback: str = ""
     """What a referee has written for the student."""
     credit: Fraction = Fraction(1)
+    points: Fraction | None = None
     next_pass: Task | None = None
 
 

@@ -1,0 +1,1 @@
+"""Folders of inputs and answers under the usual names, with no spec."""

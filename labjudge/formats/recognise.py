@@ -1,0 +1,51 @@
+"""Tells a problem's format from the names in its folder."""
+
+from pathlib import Path
+
+from labjudge.fileio.folders import entries, is_tools_own
+from labjudge.formats.native.reader import is_problem
+from labjudge.model.problem import OWN_FORMAT
+
+PLAIN = "plain"
+
+_KATTIS_SIGNS = {
+    *("problem.yaml", "domjudge-problem.ini", "problem_statement", "statement", "submissions"),
+    *("output_validators", "input_validators", "input_format_validators"),
+}
+
+
+def marked_format(directory: Path) -> str | None:
+    """Any but a plain folder of cases, which has no mark."""
+    if not directory.is_dir():
+        return None
+    found = {entry.name.lower(): Path(entry.path) for entry in entries(directory, is_tools_own)}
+
+    def holds(folder: str, *names: str) -> bool:
+        is_there = folder in found and found[folder].is_dir()
+        return is_there and any(entry.name.lower() in names for entry in entries(found[folder]))
+
+    has_cases = "cases" in found and found["cases"].is_dir()
+    if has_cases and "problem.yaml" in found:
+        return OWN_FORMAT
+    if "problem.xml" in found:
+        return "polygon"
+    if "init.yml" in found:
+        return "dmoj"
+    if holds("data", "sample", "secret") and not _KATTIS_SIGNS.isdisjoint(found):
+        return "kattis"
+    is_hydro_data = "config.yaml" in found and any(name.endswith(".in") for name in found)
+    if (
+        is_hydro_data
+        or holds("testdata", "config.yaml")
+        or {"problem.yaml", "testdata"} <= set(found)
+    ):
+        return "hydro"
+    return OWN_FORMAT if is_problem(directory) else None
+
+
+def format_of(directory: Path) -> str | None:
+    if (marked := marked_format(directory)) or not directory.is_dir():
+        return marked
+    from labjudge.formats.plain.reader import holds_cases
+
+    return PLAIN if holds_cases(directory) else None
