@@ -143,19 +143,24 @@ def drop_and_adjust(text: str) -> Iterator[str]:
     """A number beside a count, such as an index or a distance, often has to follow it down."""
     page = _Page(text)
 
-    def drops() -> Iterator[tuple[Count | None, list[str]]]:
-        for listing in listings(page.words):
-            for cut in _cuts(len(listing.bounds) - 1, longest=1):
-                yield listing.count, page.without_records(listing, cut)
-        for table in tables(page.words):
-            for cut in _cuts(table.width, longest=1):
-                yield table.count, page.without_columns(table, cut)
+    def neighbours(count: Count | None) -> list[Count]:
+        others = counts_on(page.words, count.line) if count else []
+        return [other for other in others if other != count and other.value > 1]
 
-    for count, lines in drops():
-        if count and len(lines[count.line].split()) == len(page.words[count.line]):
-            for other in counts_on(page.words, count.line):
-                steps = range(1, min(other.value, 3)) if other != count else ()
-                yield from (page.text(_lowered(lines, other, step)) for step in steps)
+    def adjusted(lines: list[str], others: list[Count]) -> Iterator[str]:
+        for other in others:
+            for step in range(1, min(other.value, 3)):
+                yield page.text(_lowered(lines, other, step))
+
+    for listing in listings(page.words):
+        if others := neighbours(listing.count):
+            for cut in _cuts(len(listing.bounds) - 1, longest=1):
+                yield from adjusted(page.without_records(listing, cut), others)
+    for table in tables(page.words):
+        # Where the count shares its line with the table, its neighbours are the items.
+        if (others := neighbours(table.count)) and others[0].line not in table.rows:
+            for cut in _cuts(table.width, longest=1):
+                yield from adjusted(page.without_columns(table, cut), others)
 
 
 def drop_uncounted(text: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ def templates_of(problem: Problem) -> list[list[Case]]:
     hidden = [case for case in cases if not case.is_sample] or samples
 
     kindest: dict[tuple[str, ...], Case] = {}
-    for case in sorted(hidden[::-1], key=lambda case: bool(case.validator_args)):
+    for case in sorted(hidden, key=lambda case: not case.validator_args)[::-1]:
         rival = kindest.get(case.validator_args, case)
         kindest[case.validator_args] = max(rival, case, key=_room)
 

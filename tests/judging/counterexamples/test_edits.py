@@ -4,7 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labjudge.judging.counterexamples.edits import EDITS, candidates, drop_records, weight
+from labjudge.judging.counterexamples.edits import (
+    EDITS,
+    candidates,
+    drop_and_adjust,
+    drop_records,
+    weight,
+)
 
 WORDS = st.sampled_from(["0", "1", "2", "3", "10", "-4", "1.25", "007", "ab", "#.", "é", "²", ""])
 PAGES = st.lists(st.lists(WORDS, max_size=4).map(" ".join), max_size=7).map("\n".join)
@@ -131,3 +137,7 @@ def test_common_formats_shrink_to_the_smallest(is_interesting, text, smallest):
 def test_a_large_input_is_first_cut_in_half():
     data = b"20000\n" + b"17 4\n" * 20_000
     assert b"10000\n" + b"17 4\n" * 10_000 in islice(proposals(data), 3)
+
+
+def test_an_edit_that_does_not_apply_to_a_large_input_proposes_nothing():
+    assert not list(candidates(b"50000\n" + b"17 " * 50_000, drop_and_adjust))
