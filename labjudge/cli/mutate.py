@@ -42,8 +42,9 @@ def run_mutate(options: Options, problem_name: str, names: Sequence[str], search
             originals,
             search,
             lambda label, steps: progress_bar(printable(label), steps),
-            lambda text: warn(printable(text)),
         )
+    for warning in report.warnings:
+        warn(warning)
     if options.as_json:
         print_json({"problem": problem.id, **_fields(report, originals, search)})
     else:
@@ -52,9 +53,10 @@ def run_mutate(options: Options, problem_name: str, names: Sequence[str], search
 
 
 def _status(report: Mutated) -> Status:
-    if report.with_fate(Fate.JUDGE_ERROR) or any(r.verdict is Verdict.JE for r in report.refusals):
+    refused_by_je = any(refusal.verdict is Verdict.JE for refusal in report.refusals)
+    if report.has_je or refused_by_je or report.with_fate(Fate.JUDGE_ERROR):
         return Status.JUDGE_FAILED
-    if report.search_failed:
+    if report.has_bad_tool:
         return Status.BAD_INPUT
     has_gap = any(tried.find and not tried.is_covered for tried in report.tried)
     return Status.REJECTED if has_gap or report.refusals else Status.FINE

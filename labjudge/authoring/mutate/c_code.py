@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pygments.lexer import Lexer, include
 from pygments.lexers.c_cpp import CppLexer
-from pygments.token import Comment, String, Text
+from pygments.token import Comment, String, Text, _TokenType, is_token_subtype
 
 TEXT = '"'
 """The word that stands for a string or a character."""
@@ -84,10 +84,14 @@ class _Lexer(CppLexer):
 def _only_code(source: str) -> str:
     """As long as the source, with blanks for comments and directives, and quotes for texts."""
     lexer: type[Lexer] = _Lexer
-    return "".join(
-        " " * len(value) if kind in Comment else TEXT * len(value) if kind in String else value
-        for _, kind, value in lexer().get_tokens_unprocessed(source + "\n")
-    )
+    pieces = lexer().get_tokens_unprocessed(source + "\n")
+    return "".join(_masked(kind, value) for _, kind, value in pieces)
+
+
+def _masked(kind: _TokenType, value: str) -> str:
+    if is_token_subtype(kind, Comment):
+        return " " * len(value)
+    return TEXT * len(value) if is_token_subtype(kind, String) else value
 
 
 def _folded(words: Sequence[Word]) -> Code:

@@ -38,7 +38,11 @@ class Mutated:
     refusals: tuple[Refusal, ...]
     no_search: str = ""
     """Why no input was looked for."""
-    search_failed: bool = False
+    has_bad_tool: bool = False
+    """A generator or the like left the search with no input."""
+    has_je: bool = False
+    """In the search."""
+    warnings: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
 
     def with_fate(self, fate: Fate) -> list[Tried]:

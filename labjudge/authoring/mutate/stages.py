@@ -11,9 +11,10 @@ from labjudge.authoring.mutate.programs import Original, right_programs
 from labjudge.authoring.mutate.report import Mutated, Refusal, Tried
 from labjudge.authoring.saving import case_holding, place_called, save_cases
 from labjudge.formats.submissions import read_submission
-from labjudge.judging.counterexamples import find_counterexamples, obstacle
+from labjudge.judging.counterexamples import obstacle
+from labjudge.judging.counterexamples.search import search as search_inputs
 from labjudge.judging.judge import Entry, Judge
-from labjudge.model.errors import InputError
+from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.kit import Kit
 from labjudge.model.problem import Problem
 from labjudge.model.result import Result
@@ -42,7 +43,6 @@ def mutate(
     originals: Sequence[Original],
     search: Search,
     stage: Stage = lambda _label, _steps: nullcontext(lambda _: None),
-    warn: Callable[[str], None] = lambda _: None,
 ) -> Mutated:
     if search.group is not None:
         place_called(problem, search.group)  # So that a typing error costs no wait.
@@ -54,7 +54,7 @@ def mutate(
         return replace(report, no_search="it was given no time")
     if not report.with_fate(Fate.SURVIVED):
         return report
-    report = _tell_apart(judge, problem, kit, report, search, stage, warn)
+    report = _tell_apart(judge, problem, kit, report, search, stage)
     return _add_cases(judge, problem, report, search.group, stage) if search.adds else report
 
 
@@ -91,31 +91,25 @@ def _tell_apart(
     report: Mutated,
     search: Search,
     stage: Stage,
-    warn: Callable[[str], None],
 ) -> Mutated:
     tried = list(report.tried)
     survivors = [n for n, one in enumerate(tried) if one.ending.fate is Fate.SURVIVED]
     mutants = [tried[n].original.with_slip(tried[n].mutant) for n in survivors]
     try:
         with stage("Searching", len(survivors)) as progress:
-            finds = find_counterexamples(
-                judge,
-                problem,
-                kit,
-                mutants,
-                search.seconds,
-                search.seed,
-                progress=progress,
-                warn=warn,
+            findings = search_inputs(
+                judge, problem, kit, mutants, search.seconds, search.seed, progress=progress
             )
-    except InputError as error:
+    except (InputError, JudgeError) as error:
         # The list of survivors took long to make, and is right all the same.
-        return replace(report, no_search=str(error), search_failed=True)
-    suspects = {
-        n: Suspect(tried[n].original.name, mutant, find)
-        for n, mutant, find in zip(survivors, mutants, finds, strict=True)
-        if find
-    }
+        is_ours = isinstance(error, JudgeError)
+        return replace(report, no_search=str(error), has_bad_tool=not is_ours, has_je=is_ours)
+    report = replace(report, warnings=findings.warnings, has_je=findings.has_judge_error)
+    suspects = {}
+    for n, mutant, finding in zip(survivors, mutants, findings.programs, strict=True):
+        tried[n] = replace(tried[n], inputs_tried=finding.inputs_tried)
+        if finding.counterexample:
+            suspects[n] = Suspect(tried[n].original.name, mutant, finding.counterexample)
     with stage("Running again", len(suspects)) as progress:
         right = _right_submissions(judge, kit, report)
         hearings = hear(judge, problem, list(suspects.values()), right, progress)
