@@ -4,9 +4,15 @@ Slow on large mazes, on purpose: there is no shortcut here to get wrong.
 """
 
 import sys
+from math import inf
+
+TOO_LARGE = 77
+"""The exit code that declines a case, so that `judge regen` need not wait for a TLE."""
+places_left = inf
 
 
 def earliest_arrival(rows: list[str], period: int) -> int | None:
+    global places_left
     maze = {(y, x): cell for y, row in enumerate(rows) for x, cell in enumerate(row)}
     places = {place for place, cell in maze.items() if cell == "Y"}
     (goal,) = (place for place, cell in maze.items() if cell == "G")
@@ -21,6 +27,9 @@ def earliest_arrival(rows: list[str], period: int) -> int | None:
         }
         if goal in places:
             return time
+        places_left -= len(places)
+        if places_left < 0:
+            sys.exit(TOO_LARGE)
     return None
 
 
@@ -39,4 +48,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    places_left = 250_000
     main()

@@ -4,14 +4,23 @@ Slow on open mazes, on purpose: there is no pruning here to get wrong.
 """
 
 import sys
+from math import inf
 
 Place = tuple[int, int]
+
+TOO_LARGE = 77
+"""The exit code that declines a case, so that `judge regen` need not wait for a TLE."""
+walks_left = inf
 
 
 def can_escape(rows: list[str], steps: int) -> bool:
     maze = {(y, x): cell for y, row in enumerate(rows) for x, cell in enumerate(row)}
 
     def can_extend(walk: list[Place]) -> bool:
+        global walks_left
+        walks_left -= 1
+        if walks_left < 0:
+            sys.exit(TOO_LARGE)
         if len(walk) == steps + 1:
             return maze[walk[-1]] == "D"
         y, x = walk[-1]
@@ -35,4 +44,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    walks_left = 150_000
     main()

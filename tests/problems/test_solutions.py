@@ -1,21 +1,6 @@
-"""The bundled cases accept and reject what they should, through the judge itself."""
+"""The example class, graded on the bundled cases. `judge verify` checks the solutions/ folders."""
 
-import pytest
-
-from tests.support import ROOT, command, command_json
-
-VERDICTS = {"accepted": "AC", "wrong_answer": "WA", "time_limit_exceeded": "TLE"}
-SOLUTIONS = sorted(ROOT.glob("problems/*/solutions/*/*.*"))
-
-
-@pytest.mark.parametrize("path", SOLUTIONS, ids=lambda p: f"{p.parts[-4][:6]}/{p.name}")
-def test_a_solution_gets_the_verdict_of_its_folder(path):
-    assert command_json("run", path.parents[2], path)["verdict"] == VERDICTS[path.parent.name]
-
-
-def test_the_answers_are_what_the_references_print():
-    done = command("regen", "--check", cwd=ROOT)
-    assert (done.returncode, done.stdout.count("0 new, 0 changed")) == (0, 2)
+from tests.support import ROOT, command_json
 
 
 def test_the_example_class_shows_each_kind_of_result():

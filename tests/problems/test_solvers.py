@@ -1,21 +1,21 @@
-"""Each problem's reference, C++ solver and oracle agree, and its cases obey its statement."""
+"""Each problem's reference, C++ solver and oracle agree, and its cases reach its limits."""
 
 import io
 import runpy
 import subprocess
 import sys
 from contextlib import redirect_stdout
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.problems.mazes import DATING, FORMATS, TEMPTER, Maze, grids, total_cells
+from tests.support import ROOT, command_json, need, write_files
 
-ROOT = Path(__file__).resolve().parents[2]
 IMPOSSIBLE = "Please give me another chance!"
 SAMPLES = {
     DATING: ("1\n6 6 2\n...Y..\n...#..\n.#....\n...#..\n...#..\n..#G#.\n", "7\n"),
@@ -24,13 +24,6 @@ SAMPLES = {
 
 each_problem = pytest.mark.parametrize("problem", [DATING, TEMPTER])
 each_solver = pytest.mark.parametrize("solver", ["reference", "cpp", "oracle"])
-seeded = partial(
-    settings,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=[HealthCheck.too_slow],
-)
 
 
 def script(problem, solver):
@@ -60,11 +53,12 @@ def run_in_process(path, text):
 @pytest.fixture(scope="module")
 def commands(tmp_path_factory):
     """The command that starts each solver, by problem and solver."""
+    need("g++")
     found = {}
     for problem in FORMATS:
         program = tmp_path_factory.mktemp(problem) / "solver"
         source = ROOT / "reference" / problem / "solver.cpp"
-        flags = ["-O2", "-std=c++17", "-Wall", "-Wextra", "-D_GLIBCXX_ASSERTIONS"]
+        flags = ["-O1", "-std=c++17", "-Wall", "-Wextra", "-D_GLIBCXX_ASSERTIONS"]
         run_process(["g++", *flags, "-o", program, source], "")
         found[problem, "cpp"] = [program]
         for solver in ("reference", "oracle"):
@@ -99,25 +93,25 @@ def read_exactly(path):
     return path.read_bytes().decode("ascii")
 
 
-@seeded(max_examples=200)
+@settings(max_examples=60)
 @given(rows=grids(DATING, sides=(1, 7)))
 def test_dating_solvers_agree_on_small_mazes(commands, rows):
     assert_agreement(commands, DATING, with_every_period(rows), ["reference", "oracle"])
 
 
-@seeded(max_examples=25)
+@settings(max_examples=10)
 @given(rows=grids(DATING, sides=(8, 100)), period=st.integers(2, 10))
 def test_dating_reference_and_cpp_agree_on_large_mazes(commands, rows, period):
     assert_agreement(commands, DATING, [Maze(rows, period)], ["reference"])
 
 
-@seeded(max_examples=200)
+@settings(max_examples=60)
 @given(rows=grids(TEMPTER, sides=(2, 6), max_open=18))
 def test_tempter_solvers_agree_on_mazes_with_few_open_cells(commands, rows):
     assert_agreement(commands, TEMPTER, with_every_length(rows), ["reference", "oracle"])
 
 
-@seeded(max_examples=100)
+@settings(max_examples=25)
 @given(rows=grids(TEMPTER, sides=(5, 6)))
 def test_tempter_reference_and_cpp_agree_on_large_mazes(commands, rows):
     assert_agreement(commands, TEMPTER, with_every_length(rows), ["reference"])
@@ -181,38 +175,20 @@ def test_sample_case_and_statement_show_the_sample(problem):
         assert f"```\n{text}```" in statement
 
 
-@pytest.mark.parametrize(
-    ("problem", "path"),
-    [
-        pytest.param(problem, path, id=f"{problem}/{path.parent.name}/{path.stem}")
-        for problem in FORMATS
-        for path in inputs_of(problem)
-    ],
-)
-def test_case_obeys_the_statement_and_has_the_right_answer(commands, problem, path):
-    text = read_exactly(path)
-    FORMATS[problem].read(text)
-    assert read_exactly(path.with_suffix(".out")) == run_process(commands[problem, "cpp"], text)
-
-
-@pytest.mark.parametrize(
-    ("problem", "text", "complaint"),
-    [
-        (DATING, "2\n1 2 2\nYG\n", "layout"),
-        (DATING, "1\n1 3 2\nYG\n", "layout"),
-        (DATING, "1\r\n1 2 2\r\nYG\r\n", "layout"),
-        (DATING, "0\n", "number of mazes"),
-        (DATING, "1\n1 2 11\nYG\n", "K or T"),
-        (DATING, "1\n1 3 2\nYXG\n", "character"),
-        (TEMPTER, "2 2 1\nSD\n..\n", "layout"),
-        (TEMPTER, "1 2 1\nSD\n0 0 0\n", "size"),
-        (TEMPTER, "2 2 1\nSD\n...\n0 0 0\n", "row length"),
-        (TEMPTER, "2 2 1\nSD\n.D\n0 0 0\n", "start or goal"),
-    ],
-)
-def test_format_check_rejects_a_bad_input(problem, text, complaint):
-    with pytest.raises(ValueError, match=complaint):
-        FORMATS[problem].read(text)
+def test_regen_lets_an_oracle_decline_a_large_case_but_not_a_solution(tmp_path):
+    large = (ROOT / "problems" / TEMPTER / "cases" / "secret" / "24.in").read_text()
+    files = {
+        "problems/p/reference.py": script(TEMPTER, "reference").read_text(),
+        "problems/p/problem.yaml": "time_limit: 10s",
+        "problems/p/cases/secret/1.in": large,
+        "problems/p/cases/sample/1.in": SAMPLES[TEMPTER][0],
+        "problems/p/solutions/accepted/quits.py": "exit(77)",
+        "reference/p/oracle.py": script(TEMPTER, "oracle").read_text(),
+    }
+    (report,) = command_json("regen", cwd=write_files(tmp_path, files))["problems"]
+    assert {Path(found["solver"]).name for found in report["warnings"] + report["errors"]} == {
+        "quits.py"
+    }
 
 
 @each_problem

@@ -17,6 +17,9 @@ from labjudge.model.problem import Case, Problem
 from labjudge.model.result import Result
 from labjudge.model.verdict import Verdict
 
+_DECLINED = "exit code 77"
+"""How a brute-force solver says that a case is too large for it."""
+
 
 def make_answers(
     judge: Judge, problem: Problem, cases: Sequence[Case], reference: Path, progress: Progress
@@ -80,7 +83,8 @@ def cross_check(
             verdict = Verdict.JE if is_unreadable(error) else Verdict.CE
             findings.append(Finding(path, None, Kind.FAILED, error.mistakes[0].text, verdict))
     for path, result in zip(entries, judge.results(entries.values(), progress), strict=True):
-        findings += _findings(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
+        found = _findings(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
+        findings += (f for f in found if path not in kit.cross_checks or f.message != _DECLINED)
         if any(case.outcome.verdict in (Verdict.AC, Verdict.WA) for case in result.cases):
             answered.append(path)
     return findings, answered
