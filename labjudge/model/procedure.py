@@ -19,6 +19,25 @@ class Protocol(StrEnum):
 
     KATTIS = "kattis"
     TESTLIB = "testlib"
+    """Its `points` are a share of the case's, from 0 to 1."""
+    POLYGON = "polygon"
+    """testlib, whose `points` are the case's points."""
+    HYDRO = "hydro"
+    """testlib, whose `points` are a share up to 1 and a percentage above."""
+    DMOJ_DEFAULT = "dmoj-default"
+    DMOJ_TESTLIB = "dmoj-testlib"
+    COCI = "coci"
+    PEG = "peg"
+    """These four are DMOJ's bridged types. PEG has no interactors."""
+    HUSTOJ = "hustoj"
+    LEMON = "lemon"
+    QDUOJ = "qduoj"
+    SYZOJ = "syzoj"
+    """These four are for checkers only, and are read as Hydro reads them."""
+
+
+OWN_PROTOCOLS = (Protocol.KATTIS, Protocol.TESTLIB)
+"""Those that our own problem.yaml can name."""
 
 
 class Scoring(StrEnum):

@@ -11,7 +11,7 @@ from labjudge.fileio.settings import pairs_of, record_of, setting
 from labjudge.formats.native.recipes import CALL, Call
 from labjudge.model.limits import GIB, MIB, size_in_words
 from labjudge.model.problem import CompareMode
-from labjudge.model.procedure import JURY_LIMITS, Protocol
+from labjudge.model.procedure import JURY_LIMITS, OWN_PROTOCOLS, Protocol
 
 FORMAT = 1
 DEFAULT_POINTS = 100
@@ -126,7 +126,7 @@ class Spec:
     input_file: str = setting(_FILE_NAME, "", "The file to read, in place of standard input.")
     output_file: str = setting(_FILE_NAME, "", "The file to write, in place of standard output.")
     protocol: Protocol = setting(
-        values.one_of(*map(str, Protocol)).then(Protocol),
+        values.one_of(*map(str, OWN_PROTOCOLS)).then(Protocol),
         Protocol.KATTIS,
         "How the checker and the interactor are called. The default is kattis.",
     )
