@@ -55,7 +55,7 @@ def _members(source: zipfile.ZipFile, path: Path, folder: Path) -> dict[str, zip
 def _unpack(
     source: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo], path: Path, folder: Path
 ) -> None:
-    """All folders are made first and links last, so nothing is ever written through a link."""
+    """Links are made last, so nothing is written through one. Readers check where they lead."""
     links: dict[Path, str] = {}
     try:
         for name, info in members.items():
@@ -72,9 +72,6 @@ def _unpack(
     except (FileExistsError, NotADirectoryError) as error:
         clash = Path(error.filename2 or error.filename).relative_to(folder)
         raise InputError.at(path, f"holds {clash} as both a file and a folder") from error
-    for target in links:
-        if not Path(os.path.realpath(target)).is_relative_to(folder):
-            raise InputError.at(target, "is a link that leaves the zip; put a copy there")
 
 
 def _link_text(source: zipfile.ZipFile, info: zipfile.ZipInfo, path: Path) -> str:

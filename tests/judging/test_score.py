@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from labjudge.judging.score import next_batches, score, unbuilt
 from labjudge.model.problem import Case, Group, ScoreRule, StopRule, VerdictRule
+from labjudge.model.procedure import Procedure, Referee, Scoring
 from labjudge.model.result import Outcome
 from labjudge.model.verdict import Verdict
 
@@ -232,3 +234,37 @@ def test_a_mark_is_open_just_where_a_je_could_change_it(judged):
     result = score(root, truth)
     assert result.score == (min(marks) if len(marks) == 1 else None)
     assert (result.verdict is Verdict.JE) == (len(marks) > 1 or len(accepted) > 1)
+
+
+@pytest.mark.parametrize(
+    ("rule", "verdicts", "verdict"),
+    [
+        (VerdictRule.ALWAYS_ACCEPTED, "WA TLE", "AC"),
+        (VerdictRule.ANY_ACCEPTED_OR_WORST, "WA AC", "AC"),
+        (VerdictRule.ANY_ACCEPTED_OR_WORST, "WA TLE", "TLE"),
+    ],
+)
+def test_lenient_verdict_rules(rule, verdicts, verdict):
+    assert summary(group("", "a", "b", verdict_rule=rule), verdicts)[0] == verdict
+
+
+def test_an_unscored_child_counts_only_where_it_stops_the_rest():
+    assert summary(group("", "a", "b", unscored=("a",)), "WA AC") == ("AC", 10, "")
+    assert summary(group("", "a", "b", unscored=("a",)), "JE AC") == ("AC", 10, "")
+    stopping = {"stop_rule": StopRule.FIRST_FAILURE, "counts_skipped": False}
+    assert summary(group("", "a", "b", unscored=("a",), **stopping), "WA -") == ("WA", 0, "b")
+
+
+@pytest.mark.parametrize(("counts_skipped", "points"), [(True, 2), (False, 4)])
+def test_skipped_cases_can_be_left_out_of_a_mean(counts_skipped, points):
+    costly = replace(case("b"), failure_points=Fraction(-2))
+    rules = {"score_rule": ScoreRule.MEAN, "stop_rule": StopRule.FIRST_FAILURE}
+    root = group("", "a", costly, "c", "d", counts_skipped=counts_skipped, **rules)
+    assert summary(root, "AC WA") == ("WA", points, "cd")
+
+
+def test_an_open_score_is_taken_as_it_is_and_a_je_leaves_it_open():
+    procedure = Procedure((Referee("checker", None, scoring=Scoring.REQUIRED),))
+    root = group("", replace(case("a", 0), procedure=procedure))
+    assert score(root, {"a": Outcome("a", Verdict.AC, points=Fraction(-7))}).score == -7
+    assert summary(root, "JE") == ("JE", None, "")

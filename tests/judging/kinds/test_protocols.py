@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from labjudge.judging.kinds.protocols import ruling_in
 from labjudge.judging.kinds.records import Reply
 from labjudge.model.errors import JudgeError
-from labjudge.model.procedure import Protocol, Referee
+from labjudge.model.procedure import Protocol, Referee, Scoring
 
 KATTIS, TESTLIB = (Referee("checker", None, protocol) for protocol in Protocol)
 
@@ -88,3 +88,25 @@ def test_any_reply_gives_a_share_in_printable_words_or_a_je(call, text):
     else:
         assert 0 <= ruling.credit <= 1
     assert words.replace("\n", "").replace("\t", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("scoring", "files", "points"),
+    [
+        (Scoring.OPEN, {}, None),
+        (Scoring.OPEN, {"score.txt": b"-2.5"}, Fraction(-5, 2)),
+        (Scoring.REQUIRED, {"score.txt": b"1e6"}, 10**6),
+        (Scoring.REQUIRED, {"nextpass.in": b""}, None),
+        (Scoring.FORBIDDEN, {}, None),
+        (Scoring.REQUIRED, {}, JudgeError),
+        (Scoring.OPEN, {"score_multiplier.txt": b"1"}, JudgeError),
+        (Scoring.FORBIDDEN, {"score.txt": b"1"}, JudgeError),
+    ],
+)
+def test_what_a_score_means(scoring, files, points):
+    call = Reply(42, b"", files), Referee("checker", None, scoring=scoring), Fraction(1)
+    if points is JudgeError:
+        with pytest.raises(JudgeError, match="score"):
+            ruling_in(*call)
+    else:
+        assert ruling_in(*call).points == points
