@@ -26,12 +26,16 @@ def total_of(marks: Iterable[Fraction | None]) -> Fraction | None:
     return None if None in marks else sum(filter(None, marks), Fraction(0))
 
 
+def require_points(problems: Sequence[Problem], assignment: Assignment) -> None:
+    for problem in problems:
+        if assignment.problems.get(problem.id) and problem.root.max_score == 0:
+            raise InputError.at(problem.directory, "has no points to scale to its weight")
+
+
 def max_marks(problems: Sequence[Problem], assignment: Assignment) -> dict[str, Fraction]:
     found = {}
     for problem in problems:
         weight, points = assignment.problems.get(problem.id), problem.root.max_score
-        if weight and not points:
-            raise InputError.at(problem.directory, "has no points to scale to its weight")
         found[problem.id] = (points or Fraction(0)) if weight is None else weight
     return found
 
@@ -94,7 +98,8 @@ def marked(
 
 
 def _weighted(result: Result | None, weight: Fraction | None) -> Fraction | None:
-    if result is None or weight == 0:
+    # A package may score a failure below 0, but no hand-in is worse than none.
+    if result is None or weight == 0 or (result.score or 0) < 0:
         return Fraction(0)
     if result.score is None or weight is None or not result.max_score:
         return result.score

@@ -1,6 +1,5 @@
 """`judge grade`"""
 
-import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from labjudge.classroom import marks
 from labjudge.classroom.assignment import Assignment, read_assignment
 from labjudge.classroom.enrol import Enrolment, enrol
 from labjudge.classroom.exports.lms_column import Target, find_target, refuse_other_lms
+from labjudge.classroom.full_marks import require_markable, with_full_marks
 from labjudge.classroom.grade import entries_of, grade_class
 from labjudge.classroom.intake import layout_warnings, read_class
 from labjudge.classroom.lateness import unknown_time_warnings
@@ -20,8 +20,8 @@ from labjudge.cli.grade_tables import sections
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, warn
-from labjudge.formats.problems import find_problems, load_problems, private_folders
+from labjudge.cli.terminal import progress_bar, tell_notices, warn
+from labjudge.formats.problems import by_id, find_problems, load_problems, private_folders
 from labjudge.languages.registry import Languages, load_languages
 from labjudge.model.problem import Problem
 from labjudge.model.text import PREVIEW_BYTES, printable, some_of
@@ -91,15 +91,14 @@ def _warn(text: str) -> None:
 
 def _read_course(request: Request, languages: Languages, scratch: Path) -> _Course:
     """The teacher's small files come first, so that a slip in one costs no unpacking."""
-    directories = {
-        Path(os.path.normpath(directory.absolute())).name: directory
-        for directory in find_problems(request.problems, lambda mistake: _warn(str(mistake)))
-    }
+    found = find_problems(request.problems, lambda mistake: _warn(str(mistake)))
+    directories = by_id(found, languages)
     assignment = Assignment()
     if request.assignment:
         assignment = read_assignment(request.assignment, list(directories))
     chosen = (directories[name] for name in assignment.problems or directories)
     problems = load_problems(chosen, languages)
+    require_markable(problems)
     titles = [problems[0].title, problems[0].id] if len(problems) == 1 else []
 
     roster = read_roster(request.roster) if request.roster else None
@@ -134,11 +133,14 @@ def _judge(
 ) -> Gradebook:
     class_ = course.enrolment.class_
     with options.open_judge(languages, [*private_folders(course.problems), *private]) as judge:
-        problems = tuple(map(judge.completed, course.problems))
-        max_marks = marks.max_marks(problems, course.assignment)
+        problems = list(map(judge.completed, course.problems))
+        marks.require_points(problems, course.assignment)
         cases = sum(entry.problem.case_count for entry in entries_of(class_.students, problems))
         with progress_bar("Grading", cases) as progress:
-            results = grade_class(judge, class_.students, problems, progress)
+            scored = grade_class(judge, class_.students, problems, progress)
+        problems, results = with_full_marks(problems, scored)
+        for problem in problems:
+            tell_notices(problem)
         rows = [
             marks.marked(student, own, course.assignment)
             for student, own in zip(class_.students, results, strict=True)
@@ -148,8 +150,9 @@ def _judge(
 
             with progress_bar("Finding counterexamples", search_count(rows, problems)) as progress:
                 rows = with_counterexamples(judge, rows, problems, _warn, progress)
+    max_marks = marks.max_marks(problems, course.assignment)
     return Gradebook(
-        course.title, problems, max_marks, tuple(rows), class_.unmatched, class_.system
+        course.title, tuple(problems), max_marks, tuple(rows), class_.unmatched, class_.system
     )
 
 

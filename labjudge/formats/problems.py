@@ -3,6 +3,7 @@
 Each format is a package here, with `reader.read_problem` and `kit.read_kit`.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -116,6 +117,18 @@ def load_problems(
     if mistakes:
         raise InputError(mistakes)
     return problems
+
+
+def by_id(directories: Iterable[Path], languages: Languages) -> dict[str, Path]:
+    """Loads only the zips, whose names need not be their problems' ids."""
+    found: dict[str, Path] = {}
+    for directory in directories:
+        name = Path(os.path.normpath(directory.absolute())).name
+        if origin_of(directory):
+            name = load_problems([directory], languages, needs_answers=False)[0].id
+        if (twin := found.setdefault(name, directory)) is not directory:
+            raise InputError.at(directory, f"is called {name}, as {twin} is; rename one")
+    return found
 
 
 def _load(directory: Path, languages: Languages, needs_answers: bool) -> Problem:

@@ -96,6 +96,14 @@ def score(root: Group, outcomes: Mapping[str, Outcome], grader: Grader = _no_gra
     )
 
 
+def flawless_score(root: Group) -> Fraction | None:
+    """None where only a referee or a grader can say."""
+    cases = list(root.cases())
+    if any(map(_has_open_score, cases)):
+        return None
+    return score(root, {case.name: Outcome(case.name, Verdict.AC) for case in cases}).score
+
+
 def unbuilt(root: Group, verdict: Verdict, message: str) -> Result:
     """The result where a CE or a JE left no program to run."""
     points = None if verdict is Verdict.JE else _ZERO
