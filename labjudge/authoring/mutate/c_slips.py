@@ -18,6 +18,8 @@ _AROUND_CONDITIONS = {"", ",", ";", "?", ":", "return", "else", *_ASSIGNMENTS}
 _CHECKS = {"assert", "static_assert", "_Static_assert", "sync_with_stdio"}
 """No case could be blamed for missing a slip in these."""
 _NARROWER = {"long": "int", "int64_t": "int32_t", "uint64_t": "uint32_t", "__int128": "long long"}
+_MOST_STEPS = 100
+"""In a look along the words, so that the time grows in step with the source."""
 _ONLY_PYTHON = {"in", "is", "True", "False"}
 
 
@@ -86,7 +88,9 @@ def _is_array_size(code: Code, index: int) -> bool:
     name = code.around[index] - 1
     if code[name + 1] != "[":
         return False
-    while code[name] == "]":
+    for _ in range(_MOST_STEPS):
+        if code[name] != "]":
+            break
         name = code.step(name, -1)
     before = code[name - 1]
     return before == TEMPLATE or (before.isidentifier() and before not in _LEADS)
@@ -159,8 +163,10 @@ def _end_of_plain_statement(code: Code, first: int) -> int | None:
     elif _is_declaration(code, first):
         return None
     index, has_effect = first, False
-    while code[index] != ";":
+    for _ in range(_MOST_STEPS):
         word = code[index]
+        if word == ";":
+            return index if has_effect else None
         if not word or word in CLOSERS or word == "cerr" or _is_spared(code, index):
             return None
         if index == first + 1 and word == "(":
@@ -169,7 +175,7 @@ def _end_of_plain_statement(code: Code, first: int) -> int | None:
                 return None
         has_effect |= word in _EFFECTS
         index = code.step(index, 1)
-    return index if has_effect else None
+    return None
 
 
 def _is_declaration(code: Code, first: int) -> bool:
