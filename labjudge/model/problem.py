@@ -14,16 +14,74 @@ from labjudge.model.submission import File, Submission
 
 
 class CompareMode(StrEnum):
+    """Which white space counts. In the modes that go by lines, LF, CRLF and CR all end one."""
+
     LINES = "lines"
+    """All but the blanks at the end of a line."""
     TOKENS = "tokens"
+    """It only parts the tokens."""
     EXACT = "exact"
+    """Every byte of it. Letter case and a tolerance can still apply to the tokens between."""
+    WHOLE_LINES = "whole_lines"
+    """All that is on a line."""
+    TRIMMED_LINES = "trimmed_lines"
+    """All but the blanks at both ends of a line."""
+    LINE_TOKENS = "line_tokens"
+    """Each line must hold the same tokens."""
+    CHARACTERS = "characters"
+    """None of it."""
+
+    @property
+    def goes_by_lines(self) -> bool:
+        return self not in (CompareMode.TOKENS, CompareMode.EXACT, CompareMode.CHARACTERS)
+
+
+OWN_MODES = (CompareMode.LINES, CompareMode.TOKENS, CompareMode.EXACT)
+"""Those that our own problem.yaml can name."""
+
+
+class Overlooked(StrEnum):
+    """The lines that do not count. An empty one holds nothing, and a blank one only white space."""
+
+    FINAL_BLANK_LINES = "final_blank_lines"
+    FINAL_EMPTY_LINES = "final_empty_lines"
+    BLANK_LINES = "blank_lines"
+    EMPTY_LINES = "empty_lines"
+    FINAL_LINE_END = "final_line_end"
+    """Every line counts, but the last need not be ended."""
+    NOTHING = "nothing"
+
+
+class NumberRule(StrEnum):
+    """What a tolerance takes for a number, and how it does its sums."""
+
+    DECIMAL = "decimal"
+    """Exactly, so that 0.500001 is within 1e-6 of 0.5."""
+    C_DOUBLE = "c_double"
+    """What C's scanf reads as a finite double, 0x10 too. Binary rounding decides on the edge."""
+    PYTHON_FLOAT = "python_float"
+    """The same for what Python's float() reads, 1_000 too."""
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
     mode: CompareMode = CompareMode.LINES
     tolerance: float | None = None
-    """Absolute or relative, whichever is kinder, on tokens that are numbers."""
+    """Absolute or relative, whichever is kinder, where the answer's token is a number."""
+    absolute_tolerance: float | None = None
+    relative_tolerance: float | None = None
+    """Each kind by itself. Meeting any tolerance that is set is enough."""
+    numbers: NumberRule = NumberRule.DECIMAL
+    ignore_case: bool = False
+    """Of the letters A to Z only."""
+    overlooked: Overlooked = Overlooked.FINAL_BLANK_LINES
+    """For the modes that go by lines."""
+    ignore_order: bool = False
+    """Of the mode's lines, tokens or characters. No tolerance applies then."""
+
+    @property
+    def has_tolerance(self) -> bool:
+        return {self.tolerance, self.absolute_tolerance, self.relative_tolerance} != {None}
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from labjudge.fileio import values
 from labjudge.fileio.settings import pairs_of, record_of, setting
 from labjudge.formats.native.recipes import CALL, Call
 from labjudge.model.limits import GIB, MIB, size_in_words
-from labjudge.model.problem import CompareMode
+from labjudge.model.problem import OWN_MODES, CompareMode
 from labjudge.model.procedure import JURY_LIMITS, OWN_PROTOCOLS, Protocol
 
 FORMAT = 1
@@ -102,7 +102,7 @@ class Spec:
         "1 (default) allows threads only. More allows that many processes and threads.",
     )
     compare: CompareMode = setting(
-        values.one_of(*map(str, CompareMode)).then(CompareMode),
+        values.one_of(*map(str, OWN_MODES)).then(CompareMode),
         CompareMode.LINES,
         "How output is compared. The default is lines.",
     )

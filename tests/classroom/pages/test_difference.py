@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from labjudge.classroom.pages.difference import side_by_side
 from labjudge.classroom.pages.listing import Preview
 from labjudge.judging.compare import compare
-from labjudge.model.problem import CompareMode, Comparison
+from labjudge.model.problem import OWN_MODES, Comparison
 
-LINES, TOKENS, EXACT = (Comparison(mode) for mode in CompareMode)
+LINES, TOKENS, EXACT = (Comparison(mode) for mode in OWN_MODES)
 
 
 def marked(expected, got, comparison=LINES, cuts=(False, False)):

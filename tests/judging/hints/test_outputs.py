@@ -8,10 +8,10 @@ from labjudge.judging.hints import hint_for
 from labjudge.judging.hints.evidence import Attempt, WrongOutput, matches
 from labjudge.judging.hints.output_key import output_key
 from labjudge.judging.hints.sentences import Hint
-from labjudge.model.problem import CompareMode, Comparison
+from labjudge.model.problem import OWN_MODES, Comparison
 from tests.support import ROOT
 
-LINES, TOKENS, EXACT = (Comparison(mode) for mode in CompareMode)
+LINES, TOKENS, EXACT = (Comparison(mode) for mode in OWN_MODES)
 CLOSE = Comparison(tolerance=1e-6)
 comparisons = st.sampled_from([LINES, TOKENS, EXACT, CLOSE])
 
