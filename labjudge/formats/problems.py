@@ -150,7 +150,8 @@ def load_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | N
     # Only what runs it has a reason to complain.
     with suppress(InputError):
         if kit.authority:
-            return replace(kit, authority_source=read_submission(kit.authority, languages))
+            source = kit.source_at(kit.authority) or read_submission(kit.authority, languages)
+            return replace(kit, authority_source=source)
     return kit
 
 

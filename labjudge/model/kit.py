@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labjudge.model.errors import Mistake
 from labjudge.model.limits import Limits
 from labjudge.model.submission import Submission
 from labjudge.model.verdict import Verdict
+
+if TYPE_CHECKING:
+    from labjudge.model.problem import Case
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +24,42 @@ class Tool:
     source: Submission
     limits: Limits
     fine_exits: tuple[int, ...] = (0,)
+    args_by_case: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """For a validator: in place of the `validator_args` of these cases."""
 
 
 class Score(StrEnum):
     ANY = "any"
     FULL = "full"
     PARTIAL = "partial"
+    """Some of the points, but not all."""
+    HOPED_BEST = "hoped_best"
+    """To miss `Expectation.best_score` is worth a remark, as a heuristic may, but is no error."""
+    SHORT_OF_BEST = "short_of_best"
+    """Anything but `Expectation.best_score`."""
+
+
+@dataclass(frozen=True, slots=True)
+class CaseRule:
+    """What a solution must get on some cases, whether or not a hand-in would be run on them."""
+
+    cases: tuple[str, ...]
+    permitted: frozenset[Verdict]
+    """Each must get one of these."""
+    required: frozenset[Verdict]
+    """At least one must get one of these."""
+    message: str = ""
+    """The referee must say this on at least one."""
+    scope: str = ""
+    """What the setter calls these cases, unless they are all."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreRange:
+    low: Fraction
+    high: Fraction
+    part: str | None = None
+    """The group or case whose score it is, unless it is the whole problem's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +67,18 @@ class Expectation:
     verdicts: frozenset[Verdict]
     """The solution's own verdict must be one of these."""
     score: Score = Score.ANY
+    best_score: Fraction | None = None
+    """None where scores have no bound."""
+    case_rules: tuple[CaseRule, ...] = ()
+    score_ranges: tuple[ScoreRange, ...] = ()
 
     @property
     def is_right(self) -> bool:
-        return self.verdicts == {Verdict.AC} and self.score is Score.FULL
+        return self.verdicts == {Verdict.AC} and self.score in (Score.FULL, Score.HOPED_BEST)
+
+    @property
+    def must_be_too_slow(self) -> bool:
+        return {Verdict.TLE} in (self.verdicts, *(rule.required for rule in self.case_rules))
 
 
 RIGHT = Expectation(frozenset({Verdict.AC}), Score.FULL)
@@ -46,7 +89,22 @@ class Solution:
     name: str
     """Such as `accepted/bfs.py`."""
     path: Path
-    expectation: Expectation
+    expectation: Expectation = field(hash=False)
+    source: Submission | None = field(default=None, compare=False)
+    """Where it is not to be read from `path` as a hand-in would be."""
+    unknown_language: str = ""
+    """Its language or extension, if no known language has that. It cannot then be run."""
+    bounds_time_limit: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """Data with which the setter tests the validators, or the judging of outputs."""
+
+    case: "Case"
+    is_valid: bool
+    output: Path | None = None
+    """Without one, it is the input that is on trial."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +120,18 @@ class Kit:
     """What lies in the problem unused, though it looks as if it were meant to be used."""
     authority_source: Submission | None = None
     """The program at `authority`, where it can be read."""
+    probes: tuple[Probe, ...] = ()
 
     @property
     def authority(self) -> Path | None:
         """What answers new inputs: the reference, or else the first right solution."""
-        right = (solution.path for solution in self.solutions if solution.expectation.is_right)
-        return self.reference or next(right, None)
+        return self.reference or next((solution.path for solution in self.right_solutions), None)
+
+    @property
+    def right_solutions(self) -> list[Solution]:
+        """Those in a known language."""
+        return [s for s in self.solutions if s.expectation.is_right and not s.unknown_language]
+
+    def source_at(self, path: Path) -> Submission | None:
+        """None for a program that is read as a hand-in would be."""
+        return next((s.source for s in self.solutions if s.path == path), None)
