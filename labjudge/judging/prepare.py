@@ -42,6 +42,8 @@ def prepare(
     own, renamed = tidied(language, own, driver_spellings(language, own, included, problem_id))
     files = {**own, **included}
     _check_layout(files)
+    if language.style is Style.SCRIPTS:
+        return Program(key, _stored(files, store), "run", (), (), ())
 
     def is_source(name: str) -> bool:
         if language.style is Style.EXECUTABLE:
@@ -76,12 +78,16 @@ def prepare(
 
     return Program(
         language=key,
-        files=tuple(StoredFile(name, store.add_bytes(files[name])) for name in sorted(files)),
+        files=_stored(files, store),
         entry=entry,
         sources=tuple(built),
         used=tuple(used),
         flags=(*rules.flags.get(key, ()), *_header_flags(language, files)),
     )
+
+
+def _stored(files: Mapping[str, bytes], store: FileStore) -> tuple[StoredFile, ...]:
+    return tuple(StoredFile(name, store.add_bytes(files[name])) for name in sorted(files))
 
 
 def _driver(

@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from labjudge.judging.judge import Entry, Judge
+from labjudge.languages.registry import on_offer
 from labjudge.languages.toolchain import find_toolchain
 from labjudge.model.errors import JudgeError
 from labjudge.model.limits import KIB, MIB, Limits
@@ -89,7 +90,9 @@ def examine(judge: Judge) -> Health:
         sandbox=results[0].sandbox,
         sandbox_fault=next((_fault(r) for r in guarded.values() if r.verdict is Verdict.JE), ""),
         enforced={name: result.verdict is _GUARDS[name][2] for name, result in guarded.items()},
-        languages=tuple(_language_health(judge, key, greeted.get(key)) for key in judge.languages),
+        languages=tuple(
+            _language_health(judge, key, greeted.get(key)) for key in on_offer(judge.languages)
+        ),
     )
 
 

@@ -30,6 +30,8 @@ class Style(StrEnum):
     """Files are named after their public class, and the class to start is found by its `main`."""
     EXECUTABLE = "executable"
     """Known by its first bytes, where no other language claims a file."""
+    SCRIPTS = "scripts"
+    """A jury's folder that builds and starts itself. No user and no file name can choose it."""
 
 
 def _with_dots(extensions: tuple[str, ...]) -> tuple[str, ...]:

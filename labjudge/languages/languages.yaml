@@ -10,7 +10,7 @@ languages:
     install: install Python 3
     locate: ["{python}", -I, -c, "import sys; print(sys.prefix); print(sys.base_prefix)"]
     version: "{python} --version"
-    packages:
+    packages: &packages
       - lib*/python*/site-packages
       - lib/python*/dist-packages
       - local/lib/python*/dist-packages
@@ -41,7 +41,7 @@ languages:
       OPENBLAS_NUM_THREADS: 1
       OMP_NUM_THREADS: 1
       MKL_NUM_THREADS: 1
-    exception: 'Traceback \(most recent call last\):\n(?: .*\n)+(.+)'
+    exception: &traceback 'Traceback \(most recent call last\):\n(?: .*\n)+(.+)'
     out_of_memory: '^[\w.]*MemoryError\b'
     hello: {main.py: print("hello")}
 
@@ -183,3 +183,26 @@ languages:
     aliases: [binary]
     style: executable
     run: "{program}/{entry}"
+
+  scripts:
+    name: A build or run script
+    style: scripts
+    # Python is named so that python3 is on PATH. So are the system's cc and c++.
+    tools: {python: "{judge_python}", sh: /bin/sh}
+    packages: *packages
+    build:
+      - "{sh}"
+      - -c
+      - |
+        if [ -f build ]; then
+            # Given to its interpreter, as under Landlock no file in this folder can be executed.
+            interpreter=$(sed -n '1s/^#!//p' build)
+            ${interpreter:-sh} ./build >&2 || { echo "build ended with code $?" >&2; exit 1; }
+        fi
+        [ -f run ] || { echo "there is no file called run, and build must make one" >&2; exit 1; }
+        # Only regular files are kept.
+        find . -type l -exec sh -c '[ ! -f "$1" ] || { cp "$1" "$1~" && mv "$1~" "$1"; }' - {} ';'
+    # Through the shell, which also takes a script that has no #! line.
+    run: ["{sh}", -c, 'exec "$0" "$@"', "{program}/run"]
+    environment: {PYTHONUTF8: 1, PYTHONHASHSEED: 0, PYTHONDONTWRITEBYTECODE: 1}
+    exception: *traceback

@@ -46,8 +46,13 @@ def load_languages() -> Languages:
     return languages
 
 
+def on_offer(languages: Languages) -> Languages:
+    """Those that a user can name."""
+    return {key: lang for key, lang in languages.items() if lang.style is not Style.SCRIPTS}
+
+
 def language_id(languages: Languages, spelling: str) -> str | None:
-    wanted = spelling.lower()
+    languages, wanted = on_offer(languages), spelling.lower()
     if wanted in languages:
         return wanted
     return next(
@@ -100,7 +105,7 @@ def _check(document: Document, spelling: str, language: Language) -> Iterator[Mi
     location = ("languages", spelling)
     if not language.run:
         yield document.mistake(location, f"{spelling} needs a `run` command")
-    if not language.extensions and language.style is not Style.EXECUTABLE:
+    if not language.extensions and language.style not in (Style.EXECUTABLE, Style.SCRIPTS):
         yield document.mistake(location, f"{spelling} needs `extensions`")
     commands = {
         "locate": (),

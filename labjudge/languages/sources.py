@@ -10,6 +10,7 @@ from labjudge.languages.registry import Languages, language_of
 from labjudge.model.errors import SubmissionError
 
 MAGIC_BYTES = 5
+JURY_SCRIPTS = ("build", "run")
 _MAIN_STEMS = ("main", "__main__")
 _TEST_FOLDERS = {"test", "tests", "__tests__"}
 _TEST_STEM = re.compile(

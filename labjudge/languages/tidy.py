@@ -23,13 +23,19 @@ def tidied(
                 from labjudge.languages import java
 
                 new_name = java.file_name_for(name, content.decode(errors="replace"))
-        elif language.style is Style.EXECUTABLE and sources.is_script(content):
+        elif _is_script(language, name, content):
             # A script may carry a binary payload.
             content = clean(content) if is_plain_text(content) else content
         if new_name in tidy:
             raise SubmissionError(f"two files declare the class {PurePosixPath(new_name).stem}")
         tidy[new_name], renamed[name] = content, new_name
     return tidy, renamed
+
+
+def _is_script(language: Language, name: str, content: bytes) -> bool:
+    if language.style is Style.SCRIPTS:
+        return sources.is_script(content) or name in sources.JURY_SCRIPTS or name.endswith(".sh")
+    return language.style is Style.EXECUTABLE and sources.is_script(content)
 
 
 def _as_source(language: Language, name: str, content: bytes) -> bytes:

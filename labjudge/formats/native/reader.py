@@ -17,7 +17,7 @@ from labjudge.formats.native.recipes import recipes_of
 from labjudge.formats.native.spec import Spec
 from labjudge.formats.native.suite import files_by_group, holds_tests, read_suite
 from labjudge.languages.language import Language
-from labjudge.languages.registry import Languages, language_id
+from labjudge.languages.registry import Languages, language_id, on_offer
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.problem import BuildRules, CompareMode, Problem
 from labjudge.model.procedure import Procedure
@@ -135,7 +135,7 @@ def _spec_mistakes(spec: Spec, document: Document, languages: Languages) -> Iter
     for location, name in named.items():
         key = language_id(languages, name)
         if key is None:
-            text = f"{name} is not a known language; {suggest(name, languages)}"
+            text = f"{name} is not a known language; {suggest(name, on_offer(languages))}"
             yield document.mistake(location, text)
         elif location[0] == "flags" and not _takes_flags(languages[key]):
             text = f"{name} takes no flags: its commands have no {{flags}}"
