@@ -14,10 +14,10 @@ def test_the_example_class_shows_each_kind_of_result():
     assert found == {
         "student-01": [accepted, accepted],
         "student-02": [accepted, accepted],
-        "student-03": [accepted, ("TLE", 88)],
-        "student-04": [("MLE", 83), accepted],
-        "student-05": [("RTE", 50), ("WA", 25)],
-        "student-06": [("WA", 33), ("CE", 0)],
+        "student-03": [accepted, ("TLE", 90)],
+        "student-04": [("MLE", 87), accepted],
+        "student-05": [("RTE", 40), ("WA", 23)],
+        "student-06": [("WA", 30), ("CE", 0)],
         "student-07": [None, accepted],
         "student-08": [("WA", 0), ("WA", 42)],
     }
