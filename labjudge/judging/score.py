@@ -203,7 +203,7 @@ class _Walk:
                 return self._unknown(_ANY_NUMBER, -_ANY_NUMBER)
             return self._unknown(case.points, case.failure_points)
         if outcome.verdict is not Verdict.AC:
-            points = case.failure_points
+            points = case.failure_points if outcome.points is None else outcome.points
         else:
             points = case.points * outcome.credit if outcome.points is None else outcome.points
         self.cases.append(CaseResult(outcome, points, case.is_sample))

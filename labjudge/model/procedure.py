@@ -22,6 +22,7 @@ class Protocol(StrEnum):
     """Its `points` are a share of the case's, from 0 to 1."""
     POLYGON = "polygon"
     """testlib, whose `points` are the case's points."""
+    POLYGON_PERCENT = "polygon-percent"
     HYDRO = "hydro"
     """testlib, whose `points` are a share up to 1 and a percentage above."""
     DMOJ_DEFAULT = "dmoj-default"

@@ -1,20 +1,24 @@
 """Has checkers rule on an output, once for each distinct one."""
 
 import io
+from fractions import Fraction
 from typing import BinaryIO
 
 from labjudge.cache.store import key_of
 from labjudge.judging import run_cache
 from labjudge.judging.cast import Player
 from labjudge.judging.kinds import protocols, referees
+from labjudge.judging.kinds.protocols.calls import Call
 from labjudge.judging.kinds.records import ACCEPTED, Hearing, Reply, Ruling
 from labjudge.judging.workspace import Slot
 from labjudge.model.errors import JudgeError
 from labjudge.model.job import Program
-from labjudge.model.procedure import Protocol, Referee
+from labjudge.model.limits import KIB
+from labjudge.model.procedure import Referee
 from labjudge.sandbox.command import Ending, RunReport
 
 _PAST_A_LIMIT = (Ending.CPU, Ending.WALL, Ending.MEMORY)
+_MAX_STDOUT_BYTES = 64 * KIB
 
 
 def rule(hearing: Hearing) -> Ruling:
@@ -30,8 +34,10 @@ def rule(hearing: Hearing) -> Ruling:
 def _ruling(checker: Referee[Program], hearing: Hearing) -> Ruling:
     task, shared = hearing.task, hearing.cast.workspace.shared
     player = hearing.cast.referee(checker)
+    call = protocols.checker_call(checker, task.check.max_points if task.check else Fraction(0))
     key = key_of(
         "reply",
+        call.args,
         run_cache.referee_key(checker, player, task),
         task.input.sha256,
         task.files,
@@ -40,28 +46,36 @@ def _ruling(checker: Referee[Program], hearing: Hearing) -> Ruling:
     with shared.turn(key):
         if (known := run_cache.recall_reply(shared.cache, key)) is not None:
             return referees.ruling_of(checker, known, task, shared.files)
-        reply = _reply(checker, player, hearing, key)
+        reply = _reply(checker, player, call, hearing, key)
         ruling = referees.ruling_of(checker, reply, task, shared.files)
         run_cache.remember_reply(shared.cache, key, reply)
     return ruling
 
 
-def _reply(checker: Referee[Program], player: Player, hearing: Hearing, key: str) -> Reply:
+def _reply(
+    checker: Referee[Program], player: Player, call: Call, hearing: Hearing, key: str
+) -> Reply:
     task, workspace = hearing.task, hearing.cast.workspace
     shared, toolchain = workspace.shared, player.build.toolchain
     if hearing.cast.reuse_runs and key in shared.endless_checks:
         raise JudgeError(shared.endless_checks[key])
 
     def attempt(slot: Slot) -> tuple[RunReport, dict[str, bytes]]:
-        command = player.command(slot, checker.limits, protocols.arguments(checker))
+        command = player.command(slot, checker.limits, call.args)
         stdin: BinaryIO = hearing.run.output
         stdin.seek(0)
         with referees.working_files(player, task, shared.files) as files:
-            if checker.protocol is Protocol.TESTLIB:
+            if not call.reads_stdin:
                 stdin, files = io.BytesIO(), {**files, protocols.OUTPUT: stdin}
-            return slot.sandbox.run_and_keep(
-                command, stdin, files, [protocols.FEEDBACK], lambda: None
-            )
+            files = {call.names.get(name, name): content for name, content in files.items()}
+            if not call.parts_streams:
+                kept = [protocols.FEEDBACK]
+                return slot.sandbox.run_and_keep(command, stdin, files, kept, lambda: None)
+            report, stdout = slot.sandbox.run(command, stdin, files, lambda: None)
+        with stdout:
+            stdout.seek(0)
+            name = f"{protocols.FEEDBACK}/{protocols.STDOUT}"
+            return report, {name: stdout.read(_MAX_STDOUT_BYTES)}
 
     report, left = workspace.use(toolchain, attempt, for_jury=True)
     if report.load_may_have_ended_it:

@@ -8,23 +8,52 @@ import io
 import select
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
-from labjudge.judging.explain import THREAD_DIED
+from labjudge.judging.explain import THREAD_DIED, failure_of
 from labjudge.judging.hints.sentences import Hint
 from labjudge.judging.kinds import checking, protocols, referees
 from labjudge.judging.kinds.records import Hearing, Reply, Ruling, Run, Stage, Talk
 from labjudge.judging.kinds.wiring import Wiring, drain, is_ready
 from labjudge.judging.workspace import Slot
 from labjudge.model.errors import JudgeError
+from labjudge.model.verdict import Verdict
 from labjudge.sandbox.command import Ending, RunReport
 
 _IDLE_SECONDS = 0.015
+_FEW_TURNS = 8
+
+
+class _Overwhelmed(JudgeError):
+    """The interactor ran out of CPU time or memory."""
 
 
 def run(stage: Stage) -> Run:
-    with closing(Wiring(stage.task.keeps_dialogue)) as wiring:
+    try:
+        return _run_and_listen(stage) if stage.task.keeps_dialogue else _run(stage, Wiring(False))
+    except _Overwhelmed:
+        # Few interactors outlive an endless line, and that must not leave the mark open.
+        wiring = Wiring(True, stage.task.limits.output_bytes)
+        with suppress(_Overwhelmed):
+            report = _run(stage, wiring).report
+            if wiring.is_flooded:
+                return Run(replace(report, ending=Ending.OUTPUT), io.BytesIO())
+        raise
+
+
+def _run_and_listen(stage: Stage) -> Run:
+    """Both sides sleep while we pass their words on, so a long dialogue is held again without us."""
+    wiring = Wiring(True)
+    heard = _run(stage, wiring)
+    if not (wiring.is_cut or (heard.report.ending is Ending.WALL and wiring.turns > _FEW_TURNS)):
+        return heard
+    direct = _run(stage, Wiring(False))
+    return replace(direct, talk=direct.talk and replace(direct.talk, dialogue=wiring.dialogue()))
+
+
+def _run(stage: Stage, wiring: Wiring) -> Run:
+    with closing(wiring):
         dialogue = _Dialogue(stage, wiring)
         report = dialogue.hold()
         excused_seconds = wiring.interactor.clock.awake_seconds
@@ -142,7 +171,7 @@ class _Dialogue:
     def _interact(self, slot: Slot) -> bool:
         task, referee, player = self._stage.task, self._referee, self._interactor
         store = self._stage.cast.workspace.shared.files
-        command = player.command(slot, referee.limits, protocols.arguments(referee))
+        command = player.command(slot, referee.limits, protocols.interactor_arguments(referee))
         command = replace(command, patience_seconds=task.limits.wall_seconds)
         kept = (protocols.FEEDBACK, protocols.OUTPUT)
         with referees.working_files(player, task, store) as files:
@@ -150,12 +179,15 @@ class _Dialogue:
                 command, self._wiring.interactor, files, kept, self._has_started.set
             )
         ended_first = not self._program_is_over
-        if report.load_may_have_ended_it:
+        if report.load_may_have_ended_it or self._wiring.is_cut:
             return False
         try:
             reply = referees.reply_of(referee, player, report, left)
             is_accepted = referees.ruling_of(referee, reply, task, store).is_accepted
         except JudgeError as error:
+            verdict = failure_of(report, "", referee.limits, player.build).verdict
+            if report.ending is Ending.CPU or verdict is Verdict.MLE:
+                raise _Overwhelmed(str(error)) from error
             if ended_first:
                 raise
             raise JudgeError(

@@ -2,9 +2,11 @@
 
 import io
 from dataclasses import replace
+from typing import BinaryIO
 
 from labjudge.cache.store import key_of
 from labjudge.judging.kinds.records import ACCEPTED, Hearing, Ruling, Run, Stage
+from labjudge.model.job import Check
 from labjudge.model.limits import KIB
 from labjudge.sandbox.base import Files
 from labjudge.sandbox.command import Ending
@@ -41,6 +43,9 @@ def rule(hearing: Hearing) -> Ruling:
     from labjudge.judging.compare import compare
 
     is_worth_caching = blob.size_bytes >= _WORTH_CACHING_BYTES
+    if check.comparison.line_scoring:
+        with shared.files.open(check.answer) as answer:
+            return _scored_by_lines(answer, hearing.run.output, check)
     key = key_of("check", check.answer, check.comparison, blob)
     if is_worth_caching and (known := shared.cache.get(key)) is not None:
         return Ruling(not known, known.decode())
@@ -49,3 +54,12 @@ def rule(hearing: Hearing) -> Ruling:
     if is_worth_caching:
         shared.cache.put(key, difference.encode())
     return Ruling(not difference, difference)
+
+
+def _scored_by_lines(answer: BinaryIO, output: BinaryIO, check: Check) -> Ruling:
+    from labjudge.judging.compare.shares import share_of_lines
+
+    passes, share, words = share_of_lines(answer, output, check.comparison)
+    if passes:
+        return Ruling(True, words, credit=share)
+    return Ruling(False, words, points=share * check.max_points if share else None)

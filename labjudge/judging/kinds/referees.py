@@ -18,6 +18,9 @@ from labjudge.model.stored import StoredFile
 from labjudge.sandbox.base import Files
 from labjudge.sandbox.command import Ending, RunReport
 
+# An uncaught exception exits with 1, and a panic with 2 or 101. Some protocols reject with these.
+_CRASH_EXITS = (1, 2, 101)
+
 
 @contextmanager
 def working_files(player: Player, task: Task, store: FileStore) -> Iterator[Files]:
@@ -33,9 +36,8 @@ def reply_of(
     """Raises JudgeError unless the referee came to an end of its own."""
     if report.ending is Ending.STARVED:
         raise JudgeError(f"the machine was too busy to run {referee.name}")
-    # An uncaught exception exits with 1, which under testlib's protocol is a wrong answer.
     language = player.build.toolchain.language
-    threw = report.exit_code == 1 and exception_in(report.stderr, language)
+    threw = report.exit_code in _CRASH_EXITS and exception_in(report.stderr, language)
     if report.ending is not Ending.EXIT or report.exit_code < 0 or report.start_error or threw:
         failure = failure_of(report, "", referee.limits, player.build)
         raise JudgeError(f"{referee.name} failed: {failure.message}")

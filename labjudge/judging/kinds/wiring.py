@@ -6,6 +6,7 @@ two ended first.
 """
 
 import contextlib
+import math
 import os
 import select
 import tempfile
@@ -20,12 +21,23 @@ PROGRAM, INTERACTOR = 0, 1
 
 _LOOK_MS = 5
 _DIALOGUE_BYTES = 2 * KIB
+_MOST_RELAYED_TURNS = 200
 _MARKS = (b"> ", b"< ")
 
 
 class Wiring:
-    def __init__(self, keeps_dialogue: bool) -> None:
-        """To keep the dialogue, all of it passes through this process, which is slower."""
+    def __init__(self, is_relayed: bool, most_unanswered_bytes: float = math.inf) -> None:
+        """A relayed dialogue passes through this process, which keeps its start.
+
+        That slows each turn, so both sides are stopped once there have been many. They are also
+        stopped if the program writes more than so many bytes with no reply in between.
+        """
+        self.turns = 0
+        self.is_cut = self.is_flooded = False
+        self._most_unanswered_bytes = most_unanswered_bytes
+        self._speaker: int | None = None
+        self._turn_bytes = 0
+        self._noting = threading.Lock()
         self._is_closing = False
         self._open_fds: set[int] = set()
         self._relays: list[threading.Thread] = []
@@ -33,8 +45,8 @@ class Wiring:
         self._said_bytes = 0
         self._clock_file = tempfile.TemporaryFile()  # noqa: SIM115 (`close` does it)
         try:
-            queries_out, queries_in = self._channel(PROGRAM, keeps_dialogue)
-            replies_out, replies_in = self._channel(INTERACTOR, keeps_dialogue)
+            queries_out, queries_in = self._channel(PROGRAM, is_relayed)
+            replies_out, replies_in = self._channel(INTERACTOR, is_relayed)
         except OSError:
             self.close()
             raise
@@ -61,7 +73,7 @@ class Wiring:
             *ended, unfinished[side] = (unfinished[side] + chunk).split(b"\n")
             lines += [_MARKS[side] + line.removesuffix(b"\r") for line in ended]
         lines += [_MARKS[side] + rest for side, rest in enumerate(unfinished) if rest]
-        more = [b"..."] if self._said_bytes > _DIALOGUE_BYTES else []
+        more = [b"..."] if self.is_cut or self._said_bytes > _DIALOGUE_BYTES else []
         return printable_lines(b"\n".join(lines + more))
 
     def _channel(self, speaker: int, is_relayed: bool) -> tuple[int, int]:
@@ -85,16 +97,30 @@ class Wiring:
 
     def _relay(self, speaker: int, source: int, sink: int) -> None:
         def pass_on(chunk: bytes) -> None:
-            if self._said_bytes < _DIALOGUE_BYTES:
-                self._said.append((speaker, chunk[: _DIALOGUE_BYTES - self._said_bytes]))
-            self._said_bytes += len(chunk)
-            while chunk and not self._is_closing:
+            with self._noting:
+                if not self.is_cut:
+                    self._note(speaker, chunk)
+            while chunk and not (self._is_closing or self.is_cut):
                 if is_ready(sink, select.POLLOUT, _LOOK_MS):
                     with contextlib.suppress(BlockingIOError):
                         chunk = chunk[os.write(sink, chunk) :]
 
         drain(source, lambda: self._is_closing, pass_on)
         self._close(sink)
+
+    def _note(self, speaker: int, chunk: bytes) -> None:
+        if self._said_bytes < _DIALOGUE_BYTES:
+            self._said.append((speaker, chunk[: _DIALOGUE_BYTES - self._said_bytes]))
+        self._said_bytes += len(chunk)
+        if speaker != self._speaker:
+            self._speaker, self._turn_bytes = speaker, 0
+            self.turns += 1
+        self._turn_bytes += len(chunk)
+        self.is_flooded = speaker == PROGRAM and self._turn_bytes > self._most_unanswered_bytes
+        if self.is_flooded or self.turns >= _MOST_RELAYED_TURNS:
+            self.is_cut = True
+            self.program.clock.stop()
+            self.interactor.clock.stop()
 
     def _close(self, fd: int) -> None:
         self._open_fds.remove(fd)

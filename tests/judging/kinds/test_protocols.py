@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from labjudge.judging.kinds.protocols import ruling_in
 from labjudge.judging.kinds.records import Reply
 from labjudge.model.errors import JudgeError
-from labjudge.model.procedure import Protocol, Referee, Scoring
+from labjudge.model.procedure import OWN_PROTOCOLS, Referee, Scoring
 
-KATTIS, TESTLIB = (Referee("checker", None, protocol) for protocol in Protocol)
+KATTIS, TESTLIB = (Referee("checker", None, protocol) for protocol in OWN_PROTOCOLS)
 
 
 def credit(referee, code, stderr=b"", files=(), max_points=20):
