@@ -46,10 +46,19 @@ class Overlooked(StrEnum):
     FINAL_BLANK_LINES = "final_blank_lines"
     FINAL_EMPTY_LINES = "final_empty_lines"
     BLANK_LINES = "blank_lines"
+    """Not with WHOLE_LINES, where blanks make a line."""
     EMPTY_LINES = "empty_lines"
     FINAL_LINE_END = "final_line_end"
     """Every line counts, but the last need not be ended."""
     NOTHING = "nothing"
+
+    @property
+    def takes_in_blank_lines(self) -> bool:
+        return self in (Overlooked.FINAL_BLANK_LINES, Overlooked.BLANK_LINES)
+
+    @property
+    def is_anywhere(self) -> bool:
+        return self in (Overlooked.BLANK_LINES, Overlooked.EMPTY_LINES)
 
 
 class NumberRule(StrEnum):
@@ -61,6 +70,19 @@ class NumberRule(StrEnum):
     """What C's scanf reads as a finite double, 0x10 too. Binary rounding decides on the edge."""
     PYTHON_FLOAT = "python_float"
     """The same for what Python's float() reads, 1_000 too."""
+
+
+@dataclass(frozen=True, slots=True)
+class LineScoring:
+    """Each line that is right, and in its place, earns a share of the case's points."""
+
+    weights: tuple[int, ...] = ()
+    """One for each line of the answer. Without them all weigh the same."""
+    allows_missing_lines: bool = True
+    allows_extra_lines: bool = False
+    """Where these are not allowed, such an output earns nothing."""
+    any_share_passes: bool = False
+    """Otherwise an output with a wrong line is rejected, and keeps what it has earned."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +100,7 @@ class Comparison:
     """For the modes that go by lines."""
     ignore_order: bool = False
     """Of the mode's lines, tokens or characters. No tolerance applies then."""
+    line_scoring: LineScoring | None = None
 
     @property
     def has_tolerance(self) -> bool:

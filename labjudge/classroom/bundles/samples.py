@@ -21,8 +21,9 @@ from labjudge.fileio.folders import Budget, entries, files_under
 from labjudge.formats.native.extras import MAX_EXTRA_BYTES, MAX_EXTRA_FILES
 from labjudge.formats.native.kit import STATEMENT_SUFFIXES
 from labjudge.formats.native.spec import FORMAT
+from labjudge.judging.compare.numbers import tolerances
 from labjudge.model.errors import InputError, Mistake
-from labjudge.model.problem import Case, Problem
+from labjudge.model.problem import OWN_MODES, Case, CompareMode, Comparison, Overlooked, Problem
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
 _README = """\
@@ -56,6 +57,9 @@ def why_left_out(problem: Problem, with_checkers: bool) -> Mistake | None:
             f"cannot be judged without {names}, which may give the solution away; "
             "if students may read that code, add --with-checkers"
         )
+        return Mistake(problem.directory, text)
+    if any(_comparison_keys(case.comparison) is None for case in samples_of(problem)):
+        text = "compares outputs in a way that the problem.yaml of a copy cannot state"
         return Mistake(problem.directory, text)
     return None
 
@@ -99,8 +103,7 @@ def _spec(problem: Problem, sample: Case) -> bytes:
         "memory_limit": _size(limits.memory_bytes),
         "output_limit": _size(limits.output_bytes),
         "processes": limits.processes,
-        "compare": str(sample.comparison.mode),
-        "tolerance": sample.comparison.tolerance,
+        **(_comparison_keys(sample.comparison) or {}),
         "binary": None if sample.is_text else True,
         "points": 0,
         "languages": None if rules.languages is None else list(rules.languages),
@@ -120,6 +123,26 @@ def _spec(problem: Problem, sample: Case) -> bytes:
         }
     stated = {key: value for key, value in spec.items() if value is not None}
     return yaml.safe_dump(stated, sort_keys=False, allow_unicode=True).encode()
+
+
+def _comparison_keys(comparison: Comparison) -> dict[str, object] | None:
+    """None where problem.yaml has no words for it. How it rounds on the edge is let pass."""
+    absolute, relative = tolerances(comparison)
+    is_near, mode = comparison.has_tolerance, comparison.mode
+    at_the_end = Overlooked.FINAL_BLANK_LINES, Overlooked.FINAL_EMPTY_LINES
+    if (
+        mode not in OWN_MODES
+        or (mode.goes_by_lines and comparison.overlooked not in at_the_end)
+        or (is_near and (absolute != relative or absolute >= 1 or mode is CompareMode.EXACT))
+        or comparison.ignore_order
+        or comparison.line_scoring
+    ):
+        return None
+    return {
+        "compare": str(mode),
+        "tolerance": absolute if is_near else None,
+        "ignore_case": comparison.ignore_case or None,
+    }
 
 
 def _size(size_bytes: int) -> str:

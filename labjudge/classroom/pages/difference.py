@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from typing import TypeVar
 
 from labjudge.classroom.pages.listing import Line, Listing, Preview, Span, window
-from labjudge.judging.compare.numbers import is_close
+from labjudge.judging.compare.numbers import is_same_token
 from labjudge.model.problem import CompareMode, Comparison
 
 _PIECE = re.compile(r"\n|[ \t]+|[^ \t\n]+")
@@ -31,18 +31,16 @@ _Pieces = list[_Piece]
 
 def side_by_side(expected: Preview, got: Preview, comparison: Comparison) -> tuple[Listing, ...]:
     """Both texts around their first difference. Nothing is marked past where either was cut."""
-    mode, tolerance = comparison.mode, comparison.tolerance
+    mode = comparison.mode
     left, right = _split(expected, mode), _split(got, mode)
 
     def same(a: _Piece, b: _Piece) -> bool:
-        return a.text == b.text or (
-            tolerance is not None and is_close(a.text.encode(), b.text.encode(), tolerance)
-        )
+        return is_same_token(a.text.encode(), b.text.encode(), comparison)
 
     def same_line(a: _Pieces, b: _Pieces) -> bool:
         return len(a) == len(b) and all(map(same, a, b))
 
-    rows = _compared(left, mode, expected.is_cut), _compared(right, mode, got.is_cut)
+    rows = _compared(left, comparison, expected.is_cut), _compared(right, comparison, got.is_cut)
     for a, b in _paired(*rows, same_line, expected.is_cut, got.is_cut):
         cuts = expected.is_cut and a is rows[0][-1], got.is_cut and b is rows[1][-1]
         for x, y in _paired(a or [], b or [], same, *cuts):
@@ -68,12 +66,19 @@ def _split(preview: Preview, mode: CompareMode) -> list[_Pieces]:
     return [list(map(_Piece, _PIECE.findall(line))) for line in _LINE.findall(text)]
 
 
-def _compared(lines: list[_Pieces], mode: CompareMode, is_cut: bool) -> list[_Pieces]:
+def _compared(lines: list[_Pieces], comparison: Comparison, is_cut: bool) -> list[_Pieces]:
     """The pieces that count, in the rows in which they are paired off."""
     # The cut may have gone through the last piece.
     rows = [*lines[:-1], lines[-1][:-1] if lines else []] if is_cut else lines
+    mode = comparison.mode
+    if comparison.ignore_order or mode is CompareMode.CHARACTERS:
+        return []
     if mode is CompareMode.TOKENS:
         return [[piece for row in rows for piece in row if not piece.text.isspace()]]
+    if mode.goes_by_lines and comparison.overlooked.is_anywhere:
+        rows = [row for row in rows if not row or row[0].text != "\n"]
+    if mode in (CompareMode.LINE_TOKENS, CompareMode.TRIMMED_LINES):
+        return [[piece for piece in row if piece.text.strip(" \t")] for row in rows]
     return rows
 
 

@@ -137,7 +137,8 @@ def _group(
         output_bytes=spec.output_limit,
         processes=spec.processes,
     )
-    comparison = Comparison(spec.compare, None if spec.tolerance is None else float(spec.tolerance))
+    tolerance = None if spec.tolerance is None else float(spec.tolerance)
+    comparison = Comparison(spec.compare, tolerance, ignore_case=spec.ignore_case)
     case_points = points / len(found) if is_summed else points
     cases = tuple(
         Case(

@@ -64,6 +64,7 @@ def _clashes(procedure: Procedure[Submission], spec: Spec) -> Iterator[tuple[str
         "has no effect beside a checker or an interactor; remove it",
         compare=spec.compare is not CompareMode.LINES,
         tolerance=spec.tolerance is not None,
+        ignore_case=spec.ignore_case,
     )
     if procedure.interactor:
         yield from among(

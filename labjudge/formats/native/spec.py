@@ -109,6 +109,7 @@ class Spec:
     tolerance: Fraction | None = setting(
         _TOLERANCE, None, "Absolute or relative, on tokens that are numbers."
     )
+    ignore_case: bool = setting(values.TRUTH, False, "Take A to Z for the same as a to z.")
     binary: bool = setting(values.TRUTH, False, "Use inputs and answers byte for byte as saved.")
     points: Fraction | None = setting(values.NUMBER, None, "100 (default). With groups, their sum.")
     languages: tuple[str, ...] | None = setting(values.NAMES, None, "Allow only these languages.")

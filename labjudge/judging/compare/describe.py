@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from labjudge.fileio import text
 from labjudge.judging.compare.canonical import canonical
-from labjudge.model.problem import CompareMode
+from labjudge.model.problem import CompareMode, Comparison, Overlooked
 from labjudge.model.text import excerpt
 
 _CONTEXT_BYTES = 32
@@ -16,6 +16,7 @@ _CONTEXT_BYTES = 32
 _KEPT_BYTES = _CONTEXT_BYTES + 4
 # With white space as " " and all else as "x", tokens can be counted without a list of them.
 _SHAPES = b"".join(b" " if bytes([byte]).isspace() else b"x" for byte in range(256))
+_LINE_SHAPES = b"".join(b" " if byte == ord("\n") else b"x" for byte in range(256))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,28 +31,50 @@ class _Place:
 
 
 def describe(
-    answer: BinaryIO, output: BinaryIO, mode: CompareMode, answer_offset: int, output_offset: int
+    answer: BinaryIO,
+    output: BinaryIO,
+    comparison: Comparison,
+    answer_offset: int,
+    output_offset: int,
 ) -> str:
-    expected = _place(canonical(answer, mode), answer_offset)
-    got = _place(canonical(output, mode), output_offset)
-    if mode is not CompareMode.EXACT and {expected.after[:1], got.after[:1]} == {b"", b"\n"}:
+    mode = comparison.mode
+    expected = _place(canonical(answer, comparison), answer_offset)
+    got = _place(canonical(output, comparison), output_offset)
+    shows_ends = mode is CompareMode.EXACT or (
+        mode.goes_by_lines and comparison.overlooked is Overlooked.NOTHING
+    )
+    is_open_ended = not mode.goes_by_lines or comparison.overlooked.takes_in_blank_lines
+    if not shows_ends and is_open_ended and {expected.after[:1], got.after[:1]} == {b"", b"\n"}:
         # Empty lines at the end are allowed, so what differs is the next line with text on it.
         if expected.after:
-            expected = _place(canonical(answer, mode), answer_offset, skip_line_ends=True)
+            expected = _place(canonical(answer, comparison), answer_offset, skip_line_ends=True)
             got = _Place(expected.line, 0, b"", b"")
         else:
-            got = _place(canonical(output, mode), output_offset, skip_line_ends=True)
+            got = _place(canonical(output, comparison), output_offset, skip_line_ends=True)
             expected = _Place(got.line, 0, b"", b"")
 
-    if mode is CompareMode.TOKENS:
-        where = f"token {got.line}"
-        if line := _line_of_token(output, got.line):
-            where = f"line {line}, {where}"
+    if mode is CompareMode.CHARACTERS:
+        where = f"character {got.column + 1}, white space aside"
     else:
-        where = f"line {got.line}"
-        if got.column > _CONTEXT_BYTES:
-            where += f", column {got.column + 1}"
-    return f"{where}: expected {_show(expected, mode)}, got {_show(got, mode)}"
+        where = place_in_words(output, comparison, got.line)
+    # The other modes take out blanks, which moves the columns.
+    keeps_columns = mode in (CompareMode.LINES, CompareMode.WHOLE_LINES, CompareMode.EXACT)
+    if keeps_columns and got.column > _CONTEXT_BYTES:
+        where += f", column {got.column + 1}"
+    return f"{where}: expected {_show(expected, shows_ends)}, got {_show(got, shows_ends)}"
+
+
+def place_in_words(stream: BinaryIO, comparison: Comparison, number: int) -> str:
+    """Where the stream has what is the line of this number in its canonical form."""
+    if comparison.mode is CompareMode.TOKENS:
+        line = _line_of(stream, number, _SHAPES)
+        return f"line {line}, token {number}" if line else f"token {number}"
+    if not (comparison.mode.goes_by_lines and comparison.overlooked.is_anywhere):
+        return f"line {number}"
+    blanks = b" \t\v\f" if comparison.mode is CompareMode.LINE_TOKENS else b" \t"
+    ignored = blanks if comparison.overlooked.takes_in_blank_lines else b""
+    line = _line_of(stream, number, _LINE_SHAPES, ignored)
+    return f"line {line}" if line else f"non-empty line {number}"
 
 
 def _place(chunks: Iterator[bytes], offset: int, skip_line_ends: bool = False) -> _Place:
@@ -73,25 +96,26 @@ def _place(chunks: Iterator[bytes], offset: int, skip_line_ends: bool = False) -
     return _Place(line, column, before, after[:_KEPT_BYTES])
 
 
-def _show(place: _Place, mode: CompareMode) -> str:
+def _show(place: _Place, shows_ends: bool) -> str:
     if not place.before and not place.after:
         return "end of output"
     rest, line_end, _ = place.after.partition(b"\n")
-    is_exact = mode is CompareMode.EXACT
-    line = place.before + rest + (line_end if is_exact else b"")
+    line = place.before + rest + (line_end if shows_ends else b"")
     if not line:
         return "an empty line"
     middle = len(place.before)
     start, stop = max(middle - _CONTEXT_BYTES, 0), middle + _CONTEXT_BYTES
-    return excerpt(line, start, stop, always_quoted=is_exact)
+    return excerpt(line, start, stop, always_quoted=shows_ends)
 
 
-def _line_of_token(stream: BinaryIO, number: int) -> int | None:
+def _line_of(stream: BinaryIO, number: int, shapes: bytes, ignored: bytes = b"") -> int | None:
+    """The line on which the run of "x" of this number starts."""
     stream.seek(0)
     line, shape = 1, b" "
-    for chunk in map(text.with_lf, text.whole_line_end_chunks(stream)):
+    for lines in map(text.with_lf, text.whole_line_end_chunks(stream)):
+        chunk = lines.translate(None, ignored) if ignored else lines
         # The byte before the chunk tells whether its first token has been counted.
-        shape = shape[-1:] + chunk.translate(_SHAPES)
+        shape = shape[-1:] + chunk.translate(shapes)
         starts = shape.count(b" x")
         if number <= starts:
             start = next(islice(re.finditer(b" x", shape), number - 1, None)).start()

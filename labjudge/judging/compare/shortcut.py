@@ -1,32 +1,32 @@
 """Recognises most right outputs at little more than the cost of reading them."""
 
-import io
+import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from labjudge.judging.compare.streams import chunks_between, content_end, first_difference
+from labjudge.judging.compare.canonical import overlooks_final_blanks
+from labjudge.judging.compare.streams import (
+    chunks_between,
+    content_end,
+    first_difference,
+    lf_chunks,
+)
+from labjudge.model.problem import CompareMode, Comparison
 
 
-def is_same_text(answer: BinaryIO, output: BinaryIO) -> bool:
-    """True if they differ at most in line-end style and in white space at the very end."""
-    answer_end, output_end = content_end(answer), content_end(output)
+def is_plainly_right(answer: BinaryIO, output: BinaryIO, comparison: Comparison) -> bool:
+    """True if they differ at most in line-end style, case and the very end, where those may."""
+    if comparison.mode is CompareMode.EXACT:
+        return False
+    if overlooks_final_blanks(comparison):
+        answer_end, output_end = content_end(answer), content_end(output)
+    else:
+        answer_end, output_end = answer.seek(0, os.SEEK_END), output.seek(0, os.SEEK_END)
 
     def contents() -> tuple[Iterator[bytes], Iterator[bytes]]:
         return chunks_between(answer, 0, answer_end), chunks_between(output, 0, output_end)
 
-    if answer_end == output_end and first_difference(*contents()) is None:
+    if answer_end == output_end and first_difference(*contents(), comparison.ignore_case) is None:
         return True
-    return first_difference(*map(_with_lf, contents())) is None
-
-
-def _with_lf(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The last chunk must not end in a CR, which would be held back in case an LF follows."""
-    # On short lines this is three times as fast as bytes.replace. Latin-1 is a plain copy.
-    decoder = io.IncrementalNewlineDecoder(None, translate=True)
-    is_holding = False
-    for chunk in chunks:
-        if is_holding or b"\r" in chunk:
-            yield decoder.decode(chunk.decode("latin-1")).encode("latin-1")
-        else:
-            yield chunk
-        is_holding = chunk.endswith(b"\r")
+    expected, got = map(lf_chunks, contents())
+    return first_difference(expected, got, comparison.ignore_case) is None

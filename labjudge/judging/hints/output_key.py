@@ -7,7 +7,9 @@ import re
 from itertools import chain
 from typing import BinaryIO
 
-from labjudge.judging.compare.canonical import canonical
+from labjudge.judging.compare.canonical import folded
+from labjudge.judging.compare.numbers import tolerances
+from labjudge.judging.compare.unordered import fingerprint
 from labjudge.model.limits import KIB
 from labjudge.model.problem import Comparison
 
@@ -19,32 +21,44 @@ _NUMBER = re.compile(rb"(?<!\S)[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,4})?(
 
 def output_key(output: BinaryIO, comparison: Comparison) -> str:
     """Empty for an output in which the comparison sees nothing."""
-    chunks, start = canonical(output, comparison.mode), b""
+    if comparison.ignore_order:
+        chunks = iter([fingerprint(output, comparison)])
+    else:
+        chunks = folded(output, comparison)
+    start = b""
     for chunk in chunks:
         start += chunk
         if len(start) > _MAX_ROUNDED_BYTES:
             break
     if not start:
         return ""
-    if comparison.tolerance is not None and len(start) <= _MAX_ROUNDED_BYTES:
-        start = _rounded(start, comparison.tolerance)
+    if (
+        comparison.has_tolerance
+        and not comparison.ignore_order
+        and len(start) <= _MAX_ROUNDED_BYTES
+    ):
+        start = _rounded(start, *tolerances(comparison))
     digest = hashlib.blake2b(digest_size=_KEY_BYTES)
     for chunk in chain([start], chunks):
         digest.update(chunk)
     return digest.hexdigest()
 
 
-def _rounded(text: bytes, tolerance: float) -> bytes:
+def _rounded(text: bytes, absolute: float, relative: float) -> bytes:
     """Closeness is not transitive, so no key can follow it. Numbers that round alike are close."""
-    decimals = math.ceil(-math.log10(max(tolerance, 10.0**-_MAX_DECIMALS)))
-    decimals = max(decimals, 0)
-    context = decimal.Context(prec=decimals + 1, traps=[])
+    decimals = _decimals(absolute)
+    context = decimal.Context(prec=_decimals(relative) + 1, traps=[])
     step = decimal.Decimal(1).scaleb(-decimals)
 
     def rounded(number: re.Match[bytes]) -> bytes:
         value = context.create_decimal(number[0].decode())
-        if value.adjusted() < 0:
+        # Of the two tolerances, the one that takes off more digits is the kinder.
+        if value.adjusted() + decimals < context.prec - 1:
             value = context.quantize(value, step)
         return str(context.normalize(value) or 0).encode()
 
     return _NUMBER.sub(rounded, text)
+
+
+def _decimals(tolerance: float) -> int:
+    return max(math.ceil(-math.log10(max(tolerance, 10.0**-_MAX_DECIMALS))), 0)

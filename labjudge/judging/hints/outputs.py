@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from labjudge.judging.compare.numbers import is_close
+from labjudge.judging.compare.numbers import is_same_token
 from labjudge.judging.hints.evidence import INT32, INT64, WrongOutput, matches
 from labjudge.judging.hints.prompts import printed_a_prompt
 from labjudge.judging.hints.sentences import Hint
@@ -79,17 +79,19 @@ def _explains_each_token(wrong: WrongOutput, is_slip: Callable[[bytes, bytes], b
 
 
 def _differing_tokens(wrong: WrongOutput) -> Iterator[tuple[bytes, bytes]]:
-    tolerance = wrong.comparison.tolerance
     for expected, got in zip(wrong.answer.split(), wrong.output.split(), strict=False):
-        if expected != got and (tolerance is None or not is_close(expected, got, tolerance)):
+        if not is_same_token(expected, got, wrong.comparison):
             yield expected, got
 
 
 def _has_wrong_line_breaks(wrong: WrongOutput) -> bool:
-    def tokens_per_line(text: bytes) -> list[int]:
-        return [len(line.split()) for line in text.rstrip().splitlines()]
+    comparison = wrong.comparison
 
-    as_tokens = replace(wrong.comparison, mode=CompareMode.TOKENS)
+    def tokens_per_line(text: bytes) -> list[int]:
+        counts = [len(line.split()) for line in text.rstrip().splitlines()]
+        return list(filter(None, counts)) if comparison.overlooked.is_anywhere else counts
+
+    as_tokens = replace(comparison, mode=CompareMode.TOKENS, ignore_order=False)
     if not matches(wrong.answer, wrong.output, as_tokens):
         return False
     return tokens_per_line(wrong.answer) != tokens_per_line(wrong.output)

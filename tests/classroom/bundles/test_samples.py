@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labjudge.classroom.bundles.samples import is_named, sample_copy
+from labjudge.classroom.bundles.samples import is_named, sample_copy, why_left_out
 from labjudge.formats.problems import load_problems
 from labjudge.languages.registry import load_languages
 from tests.classroom.kinds import RIGHT, make_kinds
@@ -248,3 +248,14 @@ def test_a_data_file_may_be_named_from_the_problems_folder(tmp_path):
     sample = "def test_it(): assert open('tests/small.txt').read()\n"
     write_files(tmp_path / "problems/twice", SUITE | {"tests/test_sample.py": sample})
     assert "problems/twice/tests/small.txt" in unpacked(tmp_path)[1]
+
+
+def test_a_copy_compares_as_the_problem_does_or_is_not_made(tmp_path):
+    folder = make_problem(tmp_path / "p", {"sample/1": ("1", "2")}, "ignore_case: yes\npoints: 0")
+    (problem,) = load_problems([folder], load_languages())
+    assert b"ignore_case: true" in sample_copy(problem, {})["problem.yaml"]
+
+    (case,) = problem.root.cases()
+    case = replace(case, comparison=replace(case.comparison, absolute_tolerance=0.1))
+    problem = replace(problem, root=replace(problem.root, children=(case,)))
+    assert "compares outputs in a way" in why_left_out(problem, with_checkers=False).text

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from labjudge.classroom.pages.difference import side_by_side
 from labjudge.classroom.pages.listing import Preview
 from labjudge.judging.compare import compare
-from labjudge.model.problem import OWN_MODES, Comparison
+from labjudge.model.problem import OWN_MODES, CompareMode, Comparison
 
 LINES, TOKENS, EXACT = (Comparison(mode) for mode in OWN_MODES)
 
@@ -36,6 +36,8 @@ def marked(expected, got, comparison=LINES, cuts=(False, False)):
         ("1 2\n3\n", "1\n2   4\n", TOKENS, ("1 2|[3]", "1|2   [4]")),
         ("1\n", "1", EXACT, ("1[↵]", "1")),
         ("1\n", "1 \n", EXACT, ("1", "1[ ]")),
+        ("Yes 2\n", "YES 3\n", Comparison(ignore_case=True), ("Yes [2]", "YES [3]")),
+        ("1 2\n", "1  3\n", Comparison(CompareMode.LINE_TOKENS), ("1 [2]", "1  [3]")),
         ("0.5 2\n", "0.5001 3\n", Comparison(tolerance=0.01), ("0.5 [2]", "0.5001 [3]")),
     ],
 )

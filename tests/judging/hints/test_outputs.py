@@ -8,11 +8,14 @@ from labjudge.judging.hints import hint_for
 from labjudge.judging.hints.evidence import Attempt, WrongOutput, matches
 from labjudge.judging.hints.output_key import output_key
 from labjudge.judging.hints.sentences import Hint
-from labjudge.model.problem import OWN_MODES, Comparison
+from labjudge.model.problem import OWN_MODES, CompareMode, Comparison, Overlooked
 from tests.support import ROOT
 
 LINES, TOKENS, EXACT = (Comparison(mode) for mode in OWN_MODES)
 CLOSE = Comparison(tolerance=1e-6)
+CASELESS = Comparison(CompareMode.TOKENS, ignore_case=True)
+TRIMMED = Comparison(CompareMode.TRIMMED_LINES, overlooked=Overlooked.BLANK_LINES)
+ANY_ORDER = Comparison(CompareMode.LINE_TOKENS, ignore_order=True)
 comparisons = st.sampled_from([LINES, TOKENS, EXACT, CLOSE])
 
 
@@ -28,6 +31,10 @@ def hint(answer, output, comparison=LINES, stdin="", source=""):
     [
         ("Été\n", "éTÉ\r\n", LINES, Hint.LETTER_CASE),
         ("YES\n", "yes", EXACT, None),
+        ("YES 3\n", "yes 3.0\n", CASELESS, Hint.DECIMAL_POINT),
+        ("1 2\n3\n", "1  2\n\n3\n", TRIMMED, None),
+        ("1 2\n3\n", "1\n2 3\n", TRIMMED, Hint.LINE_BREAKS),
+        ("1 2\n3\n", "2\n3 1\n", ANY_ORDER, None),
         ("YES NO\n", "yes\nno\n", TOKENS, Hint.LETTER_CASE),
         ("YES NO\n", "yes\nno\n", LINES, None),
         ("YES 0.5\n", "yes 0.5000001\n", CLOSE, Hint.LETTER_CASE),
