@@ -1,10 +1,12 @@
 """Interactive problems, with real programs on both sides."""
 
+import time
 from textwrap import dedent
 
 import pytest
 
 from labjudge.judging.hints.sentences import Hint
+from labjudge.judging.kinds.wiring import Wiring
 from tests.support import judge_all, judge_one, make_problem, need, verdicts
 
 GUESSING = """
@@ -167,6 +169,26 @@ def test_the_dialogue_is_kept_for_samples_only(tmp_path):
     sample, secret = judge_one(directory, {"a.py": SEARCH}).cases
     assert sample.outcome.dialogue == "> 50\n< high\n> 25\n< right"
     assert secret.outcome.dialogue == ""
+
+
+def test_a_long_dialogue_on_a_sample_is_judged_without_the_slow_relay(tmp_path, monkeypatch):
+    note = Wiring._note
+
+    def slowly(wiring, *said):
+        time.sleep(0.01 * (wiring.turns > 200))
+        note(wiring, *said)
+
+    monkeypatch.setattr(Wiring, "_note", slowly)
+    source = "for n in range(2000):\n    print(n, flush=True)\n    input()"
+    (outcome,) = outcomes(problem(tmp_path, ECHOING, "", "2000", "sample/1"), source)
+    assert outcome.verdict == "AC"
+    assert outcome.dialogue.endswith("> 99\n< 99\n...")
+
+
+def test_a_flood_that_the_interactor_does_not_outlive_is_an_ole(tmp_path, sandbox):
+    directory = problem(tmp_path, spec="output_limit: 1\njury_memory_limit: 32")
+    (outcome,) = outcomes(directory, "while True: print('1' * 99999, end='')")
+    assert outcome.verdict == "OLE"
 
 
 def test_a_run_is_reused_until_the_interactor_or_its_note_changes(tmp_path, empty_cache):
