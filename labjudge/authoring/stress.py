@@ -71,7 +71,7 @@ def _whole_output(
     judge: Judge, problem: Problem, source: Submission, find: Counterexample
 ) -> bytes | None:
     like = templates_of(problem)[0][0]
-    if find.outcome.verdict is not Verdict.WA or not like.procedure.yields_answer:
+    if find.outcome.verdict not in (Verdict.WA, Verdict.AC) or not like.procedure.yields_answer:
         return None
     case = held(like, "find", judge.files.add_bytes(find.input))
     case = replace(case, args=find.args, files=find.files)

@@ -22,6 +22,7 @@ from labjudge.model.limits import KIB, MIB
 from labjudge.model.procedure import Procedure
 from labjudge.model.submission import Submission
 from labjudge.model.text import count_of, printable, printable_lines, some_of
+from labjudge.model.verdict import Verdict
 
 _SHOWN_LINES, _SHOWN_BYTES = 40, 4 * KIB
 _JSON_BYTES = MIB
@@ -87,7 +88,8 @@ def _sections(
         yield f"No failure on {tried}. That is no proof: try more --seconds, or another --seed."
         return
     outcome = find.outcome
-    yield f"{verdict_text(outcome.verdict)}: {outcome.message or outcome.feedback}"
+    heading = "Partial credit" if outcome.verdict is Verdict.AC else verdict_text(outcome.verdict)
+    yield f"{heading}: {outcome.message or outcome.feedback}"
     if find.args:
         yield f"Arguments: {printable(shlex.join(find.args))}"
     if find.files:

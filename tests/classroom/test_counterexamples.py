@@ -65,6 +65,18 @@ def test_the_report_and_the_json_hold_the_input(tmp_path):
     assert STAFF not in report
 
 
+def test_partial_credit_is_a_failure_where_the_reference_earns_more(tmp_path):
+    checker = """
+        import sys
+        given = int(open(sys.argv[1]).read())
+        if input() != str(2 * given) or 1 < given < 13:
+            open(sys.argv[3] + "score_multiplier.txt", "w").write("0.5")
+        sys.exit(42)
+    """
+    (find,), warnings = searched(tmp_path, [FROM_TEN], files=KIT | {"checker.py": checker})
+    assert (find.input, find.outcome.credit, warnings) == (b"13\n", 0.5, [])
+
+
 def test_a_program_in_need_is_searched_once_until_the_problem_changes(
     tmp_path, monkeypatch, empty_cache
 ):

@@ -6,6 +6,7 @@ only this gives a regrade the same inputs, and it saves the time of the searches
 
 import json
 from collections.abc import Iterator
+from fractions import Fraction
 
 from labjudge.cache.store import key_of
 from labjudge.classroom.records import FailingInput
@@ -18,7 +19,7 @@ from labjudge.model.result import Outcome
 from labjudge.model.submission import Submission
 from labjudge.model.verdict import Verdict
 
-_FORMAT = 1
+_FORMAT = 2
 _TEXTS = ("message", "output_preview", "stderr_preview", "hint", "dialogue")
 
 
@@ -51,6 +52,7 @@ def packed(found: FailingInput | None) -> bytes:
         found.args,
         found.file_names,
         found.outcome.verdict,
+        str(found.outcome.credit),
         {name: getattr(found.outcome, name) for name in _TEXTS},
     ]
     return json.dumps(fields).encode()
@@ -59,8 +61,8 @@ def packed(found: FailingInput | None) -> bytes:
 def unpacked(record: bytes) -> FailingInput | None:
     if (fields := json.loads(record)) is None:
         return None
-    given, answer, args, file_names, verdict, texts = fields
-    outcome = Outcome("", Verdict(verdict), **texts)
+    given, answer, args, file_names, verdict, credit, texts = fields
+    outcome = Outcome("", Verdict(verdict), credit=Fraction(credit), **texts)
     return FailingInput(
         bytes.fromhex(given), bytes.fromhex(answer), tuple(args), tuple(file_names), outcome
     )

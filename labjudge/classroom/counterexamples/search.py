@@ -8,6 +8,7 @@ from labjudge.cache.location import cache_directory, max_cache_bytes
 from labjudge.cache.store import Cache, key_of
 from labjudge.classroom.counterexamples import memory
 from labjudge.classroom.counterexamples.hidden import hidden_words, refuser_of, words_of
+from labjudge.classroom.ratings import rating_of
 from labjudge.classroom.records import FailingInput, Graded
 from labjudge.formats.problems import load_kit
 from labjudge.judging.counterexamples import Counterexample, find_counterexamples, obstacle
@@ -70,8 +71,8 @@ def _in_need(rows: Sequence[Graded], problem: Problem) -> Iterator[tuple[str, Su
 
 def _fails_unseen(result: Result) -> bool:
     """A failed sample is a counterexample already."""
-    failed = [case for case in result.cases if case.outcome.verdict not in _BLAMELESS]
-    is_failing = result.verdict not in _BLAMELESS and bool(failed)
+    failed = [case for case in result.cases if rating_of(case.outcome) not in _BLAMELESS]
+    is_failing = rating_of(result) not in _BLAMELESS and bool(failed)
     return is_failing and not any(case.is_sample for case in failed)
 
 

@@ -5,9 +5,11 @@ import io
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
 from labjudge.fileio.text import clean, first_line_not_text
+from labjudge.judging.counterexamples.records import ALL_FAILURES
 from labjudge.judging.counterexamples.setbacks import Setbacks, not_compiled
 from labjudge.judging.counterexamples.templates import templates_of
 from labjudge.judging.judge import Entry, Judge
@@ -73,6 +75,7 @@ class Inputs:
         self._made: dict[Call, Probe | None] = {}
         self._settled: dict[str, Case | None] = {}
         """By name: with its answer, or None where it cannot be used."""
+        self._reference_credits: dict[str, Fraction] = {}
         self._handed_out: set[str] = set()
         self._too_slow_from: dict[str, int] = {}
         self._stored_bytes = self._barren_calls = 0
@@ -116,6 +119,12 @@ class Inputs:
         self._settled |= {probe.case.name: None for probe in new}
         self._answer([probe for probe, objection in verdicts if not objection])
         return list(map(self._usable, probes))
+
+    def is_failure(self, outcome: Outcome) -> bool:
+        """An AC is one too, if it earns less than the reference does on that input."""
+        if outcome.verdict is Verdict.AC:
+            return outcome.credit < self._reference_credits.get(outcome.case, 1)
+        return outcome.verdict in ALL_FAILURES
 
     def refused_with(self, probe: Probe) -> frozenset[tuple[str, ...]]:
         """Of the groups' validator arguments, and of none at all, those that refuse the input."""
@@ -207,6 +216,8 @@ class Inputs:
             for probe, outcome in judged:
                 if outcome.verdict is not Verdict.AC:
                     self._note_failure(who, probe.call, outcome, probe.origin)
+                elif outcome.credit < 1:
+                    self._reference_credits[probe.case.name] = outcome.credit
         self._settled |= {probe.case.name: probe.case for probe in probes}
 
     def _run_reference(

@@ -16,7 +16,6 @@ from labjudge.model.kit import Kit
 from labjudge.model.problem import Problem, StopRule
 from labjudge.model.result import Result
 from labjudge.model.submission import Submission
-from labjudge.model.text import percent_in_words
 from labjudge.model.verdict import Verdict
 
 _INPUTS_PER_WORKER = (2, 4, 8)
@@ -50,7 +49,7 @@ def find_counterexamples(
     progress: Callable[[int], None] | None = None,
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[Counterexample | None]:
-    """For each program, a shrunk input on which it gets a wanted verdict.
+    """For each program, a shrunk input on which it gets a wanted verdict. Partial credit is a WA.
 
     `seconds` is the allowance for each program. `progress` is told how many more programs are
     done, and `warn` of inputs that could not be used. Raises InputError where there is an
@@ -198,11 +197,9 @@ class _Search:
                 setbacks.note("the judge failed on", probe.origin, outcome.message, Verdict.JE)
                 continue
             hunt.inputs_tried += 1
-            if outcome.verdict in ALL_FAILURES and outcome.verdict in self._wanted:
+            counts_as = Verdict.WA if outcome.verdict is Verdict.AC else outcome.verdict
+            if self._inputs.is_failure(outcome) and counts_as in self._wanted:
                 return Failure(probe, outcome)
-            if outcome.verdict is Verdict.AC and outcome.credit < 1:
-                detail = f"{percent_in_words(outcome.credit)}, which is not a failure"
-                setbacks.note("only partial credit was given for", probe.origin, detail)
         return None
 
     def _shrink(self, hunt: _Hunt, failure: Failure, others: list[_Hunt]) -> None:

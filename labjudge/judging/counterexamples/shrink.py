@@ -149,11 +149,11 @@ class Shrinker:
             (result,) = self._judge.results([Entry(problem, self._submission)])
             if not result.cases:
                 return None
-            outcome = result.cases[-1].outcome
-            if way_of_failing(outcome) == self._way:
-                found = Failure(left[outcome.case], outcome)
-                self.best = min(self.best, found, key=lambda f: weight(self._read(f.probe)))
-                return found
+            for outcome in (case.outcome for case in result.cases):
+                if self._inputs.is_failure(outcome) and way_of_failing(outcome) == self._way:
+                    found = Failure(left[outcome.case], outcome)
+                    self.best = min(self.best, found, key=lambda f: weight(self._read(f.probe)))
+                    return found
             order = order[len(result.cases) :]
         return None
 
