@@ -14,6 +14,10 @@ from labjudge.model.limits import KIB, MIB
 MAX_OUTPUT_BYTES = 128 * KIB
 _MAX_INPUT_BYTES = 4 * MIB
 _MAX_SOURCE_BYTES = 128 * KIB
+_READS_STANDARD_INPUT = re.compile(
+    rb"(?i)\b(?:stdin|cin|System\.in)\b|\b(?:input|scanf|getchar|gets)\s*\("
+    rb"|\b(?:open|read|readFileSync)\(\s*0\b"
+)
 
 
 def crash_of(build: Build, task: Task, stderr: bytes, message: str, files: FileStore) -> Crash:
@@ -35,11 +39,15 @@ def wrong_output_of(
 
 
 def unused_file(build: Build, task: Task) -> Hint | None:
-    """Where no source so much as names a file that the problem wants used."""
+    """Where no source so much as names a file that the problem wants used.
+
+    A program that reads nothing at all has not mistaken where its input is.
+    """
     language, procedure = build.toolchain.language, task.procedure
     code = [build.files[f.name] for f in build.program.files if language.is_code(f.name)]
+    reads_the_stream = any(map(_READS_STANDARD_INPUT.search, code))
     for name, hint in (
-        (procedure.input_file, Hint.INPUT_FILE),
+        (procedure.input_file if reads_the_stream else "", Hint.INPUT_FILE),
         (procedure.output_file, Hint.OUTPUT_FILE),
     ):
         # The two names are often put together from one stem.

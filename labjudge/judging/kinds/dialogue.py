@@ -43,7 +43,7 @@ def run(stage: Stage) -> Run:
 
 
 def _run_and_listen(stage: Stage) -> Run:
-    """Both sides sleep while we pass their words on, so a long dialogue is held again without us."""
+    """Both sides sleep while we pass their words on, so a long dialogue is held again directly."""
     wiring = Wiring(True)
     heard = _run(stage, wiring)
     if not (wiring.is_cut or (heard.report.ending is Ending.WALL and wiring.turns > _FEW_TURNS)):

@@ -20,6 +20,8 @@ from labjudge.sandbox.command import Ending, RunReport
 
 # An uncaught exception exits with 1, and a panic with 2 or 101. Some protocols reject with these.
 _CRASH_EXITS = (1, 2, 101)
+# How testlib starts a rejection. What follows may quote an output that poses as a crash.
+_REJECTIONS = (b"wrong answer ", b"wrong output format ")
 
 
 @contextmanager
@@ -37,7 +39,8 @@ def reply_of(
     if report.ending is Ending.STARVED:
         raise JudgeError(f"the machine was too busy to run {referee.name}")
     language = player.build.toolchain.language
-    threw = report.exit_code in _CRASH_EXITS and exception_in(report.stderr, language)
+    may_have_thrown = report.exit_code in _CRASH_EXITS and not report.stderr.startswith(_REJECTIONS)
+    threw = may_have_thrown and exception_in(report.stderr, language)
     if report.ending is not Ending.EXIT or report.exit_code < 0 or report.start_error or threw:
         failure = failure_of(report, "", referee.limits, player.build)
         raise JudgeError(f"{referee.name} failed: {failure.message}")

@@ -152,6 +152,13 @@ def test_passes_share_nothing_but_what_the_checker_hands_on(tmp_path, sandbox):
     assert [result.cases[0].outcome.message[:7] for result in results[1:]] == ["pass 2:", "pass 1:"]
 
 
+def test_an_output_that_poses_as_the_checkers_crash_is_only_wrong(tmp_path):
+    checker = "import sys\nsys.exit('wrong answer found ' + open(sys.argv[2]).read())"
+    directory = make_problem(tmp_path / "p", TWELVE, "protocol: testlib", {"checker.py": checker})
+    (result,) = judge_all(directory, printing("Traceback (most recent call last):\n x\nKeyError"))
+    assert result.verdict == "WA"
+
+
 def test_named_files_replace_the_standard_streams(tmp_path, sandbox):
     spec = "input_file: in.txt\noutput_file: out.txt\noutput_limit: 1"
     directory = make_problem(tmp_path / "p", {"1": ("21\n", "42\n")}, spec)
@@ -164,12 +171,13 @@ def test_named_files_replace_the_standard_streams(tmp_path, sandbox):
             {"a.py": DOUBLER},
             {"a.py": read + write + "while True: out.write('x' * 99999)"},
             {"a.py": read + LINKING},
+            {"a.py": write + "print(7, file=out, flush=True)"},
         ],
     )
-    assert [result.verdict for result in results] == ["AC", "WA", "RTE", "OLE", "WA"]
-    _, printed, piped, _, linked = (result.cases[0].outcome for result in results)
+    assert [result.verdict for result in results] == ["AC", "WA", "RTE", "OLE", "WA", "WA"]
+    _, printed, piped, _, linked, deaf = (result.cases[0].outcome for result in results)
     assert printed.message == linked.message == "nothing was written to out.txt"
-    assert (printed.hint, piped.hint) == (Hint.OUTPUT_FILE, Hint.INPUT_FILE)
+    assert (printed.hint, piped.hint, deaf.hint) == (Hint.OUTPUT_FILE, Hint.INPUT_FILE, "")
 
 
 def test_an_endless_file_is_an_ole_though_the_program_ignores_errors(tmp_path, sandbox):
