@@ -125,7 +125,7 @@ def _words_of_acceptance(ruling: Ruling) -> tuple[str, str]:
 def _failed(
     outcome: Outcome, build: Build, task: Task, run: Run, ruling: Ruling, store: FileStore
 ) -> Outcome:
-    from labjudge.judging.explain import failure_of
+    from labjudge.judging.explain import exception_in, failure_of
 
     failure = failure_of(run.report, ruling.message, task.limits, build)
     output_start, output_file = _start_of(run.output), task.procedure.output_file
@@ -146,6 +146,7 @@ def _failed(
         stderr_preview=printable_lines(shortened(run.report.stderr, PREVIEW_BYTES)),
         hint=hint,
         output_key=output_key,
+        exception="" if task.check else exception_in(run.report.stderr, build.toolchain.language),
     )
 
 

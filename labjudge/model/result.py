@@ -36,6 +36,8 @@ class Outcome:
     """What an AC earns in place of a share, where a referee may give any number."""
     exit_code: int | None = None
     """Set where the task asked for the output itself and the program ended within its limits."""
+    exception: str = ""
+    """Set where the task asked for the output itself and the program died of one."""
     dialogue: str = ""
     """On an interactive sample, its start: the program's lines after `> `, replies after `< `."""
 
