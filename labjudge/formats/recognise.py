@@ -1,5 +1,6 @@
 """Tells a problem's format from the names in its folder."""
 
+import re
 from pathlib import Path
 
 from labjudge.fileio.folders import entries, is_tools_own
@@ -8,6 +9,7 @@ from labjudge.model.problem import OWN_FORMAT
 
 PLAIN = "plain"
 
+_HYDRO_INPUT = re.compile(r".*\.(in(\d*|\.txt)|i\d+)|.*input.*\d\.txt")
 _KATTIS_SIGNS = {
     *("problem.yaml", "domjudge-problem.ini", "problem_statement", "statement", "submissions"),
     *("output_validators", "input_validators", "input_format_validators"),
@@ -33,7 +35,7 @@ def marked_format(directory: Path) -> str | None:
         return "dmoj"
     if holds("data", "sample", "secret") and not _KATTIS_SIGNS.isdisjoint(found):
         return "kattis"
-    is_hydro_data = "config.yaml" in found and any(name.endswith(".in") for name in found)
+    is_hydro_data = "config.yaml" in found and any(map(_HYDRO_INPUT.fullmatch, found))
     if (
         is_hydro_data
         or holds("testdata", "config.yaml")

@@ -270,9 +270,10 @@ class _Round:
     def _send_batch(self, attempt: _Attempt, batch: score.Batch) -> None:
         entry, tasks = attempt.entry, []
         time_factor = entry.problem.build_rules.time_factors.get(attempt.program.language, 1)
+        memory_factor = entry.problem.build_rules.memory_factors.get(attempt.program.language, 1)
         for case in batch.cases:
             try:
-                tasks.append(self._tasks.task(case, entry.wants_output, time_factor))
+                tasks.append(self._tasks.task(case, entry.wants_output, time_factor, memory_factor))
             except (JudgeError, OSError) as error:
                 self._fail_case(attempt, case.name, printable_lines(str(error)))
         if tasks:

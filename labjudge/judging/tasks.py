@@ -18,16 +18,22 @@ class TaskMaker:
     def __init__(self, store: FileStore, languages: Languages) -> None:
         self._store, self._languages = store, languages
         # By identity, as these are slow to hash. Holding one keeps its identity from being reused.
-        self._made: dict[tuple[int, bool, float], tuple[Case, Task]] = {}
+        self._made: dict[tuple[int, bool, float, float], tuple[Case, Task]] = {}
         self._procedures: dict[int, tuple[Procedure[Submission], Procedure[Program]]] = {}
 
-    def task(self, case: Case, wants_output: bool, time_factor: float) -> Task:
-        key = id(case), wants_output, time_factor
+    def task(
+        self, case: Case, wants_output: bool, time_factor: float, memory_factor: float = 1
+    ) -> Task:
+        key = id(case), wants_output, time_factor, memory_factor
         if key not in self._made:
-            if time_factor == 1:
+            if time_factor == memory_factor == 1:
                 task = self._make(case, wants_output)
             else:
-                limits = replace(case.limits, cpu_seconds=case.limits.cpu_seconds * time_factor)
+                limits = replace(
+                    case.limits,
+                    cpu_seconds=case.limits.cpu_seconds * time_factor,
+                    memory_bytes=int(case.limits.memory_bytes * memory_factor),
+                )
                 task = replace(self.task(case, wants_output, 1), limits=limits)
             self._made[key] = case, task
         return self._made[key][1]

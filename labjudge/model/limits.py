@@ -1,6 +1,6 @@
 """What a run may use, and what it did use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 KIB = 1 << 10
 MIB = 1 << 20
@@ -26,6 +26,11 @@ class Usage:
     cpu_seconds: float = 0.0
     wall_seconds: float = 0.0
     memory_bytes: int = 0
+
+
+def with_room_for(limits: Limits, answer_bytes: int) -> Limits:
+    """Where a package states no limit on output, ours must not fail a right one."""
+    return replace(limits, output_bytes=max(limits.output_bytes, 2 * answer_bytes))
 
 
 def size_in_words(size_bytes: int) -> str:

@@ -219,6 +219,8 @@ class BuildRules:
     """By language: what its time limits are multiplied by."""
     include_by_language: Mapping[str, tuple[File, ...]] = field(default_factory=dict)
     """In place of `include`, for these languages."""
+    memory_factors: Mapping[str, float] = field(default_factory=dict)
+    """As `time_factors`, for memory."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,3 +18,5 @@ class Submission:
     """The file to start from, where the person who handed it in has said so."""
     language: str | None = None
     """Its id, where the names of the files are not to decide."""
+    flags: tuple[str, ...] = ()
+    """For its compiler, where its package says how it is built."""
