@@ -1,0 +1,1 @@
+"""Problems from Hydro: a folder of test data, with an optional config.yaml in it."""

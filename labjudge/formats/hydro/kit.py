@@ -1,0 +1,58 @@
+"""The validator, the solutions and the statement of a Hydro problem."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from labjudge.formats.hydro.package import open_package
+from labjudge.formats.hydro.programs import jury_program
+from labjudge.formats.named import file_inside, path_inside
+from labjudge.formats.native.programs import paths_in
+from labjudge.languages.registry import Languages, language_of
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import RIGHT, Kit, Solution, Tool
+from labjudge.model.problem import Problem
+from labjudge.model.procedure import JURY_LIMITS
+
+_STATEMENTS = ("problem_en.md", "problem.md")
+
+
+def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    """Raises InputError with all mistakes. Given a list for them, it returns what can be read."""
+    package = open_package(problem.directory)
+    validators = []
+    if package.config.validator.file:
+        with package.at("validator"):
+            path, source = jury_program(package, package.config.validator, languages)
+            validators.append(Tool(path, source, JURY_LIMITS))
+    if mistakes is not None:
+        mistakes += package.mistakes
+    elif package.mistakes:
+        raise InputError(package.mistakes)
+    solutions = (
+        Solution(
+            f"std/{path.name}",
+            path,
+            RIGHT,
+            unknown_language="" if language_of(languages, path.name) else path.suffix or path.name,
+        )
+        for path in _files(problem.directory, "std")
+    )
+    names = [*_STATEMENTS, *sorted(path.name for path in problem.directory.glob("problem_*.md"))]
+    return Kit(
+        solutions=tuple(solutions),
+        validators=tuple(validators),
+        statement=next(_existing(problem.directory, names), None),
+    )
+
+
+def _files(directory: Path, folder: str) -> Iterator[Path]:
+    with suppress(ValueError):
+        if (path := path_inside(directory, folder)).is_dir():
+            yield from _existing(directory, [f"{folder}/{one.name}" for one in paths_in(path)])
+
+
+def _existing(directory: Path, names: list[str]) -> Iterator[Path]:
+    for name in names:
+        with suppress(ValueError):
+            yield file_inside(directory, name)

@@ -1,0 +1,83 @@
+"""Reads how outputs are judged: by a comparison, a checker or an interactor."""
+
+import re
+
+from labjudge.fileio.folders import content_of
+from labjudge.fileio.settings import quoted
+from labjudge.formats.hydro import stock
+from labjudge.formats.hydro.config import Config, Source
+from labjudge.formats.hydro.package import Package
+from labjudge.formats.hydro.programs import jury_program
+from labjudge.languages.registry import Languages
+from labjudge.model.problem import CompareMode, Comparison, Overlooked
+from labjudge.model.procedure import Procedure, Protocol, Referee
+from labjudge.model.submission import Submission
+
+_COMPARISONS = {
+    "default": Comparison(CompareMode.LINES, overlooked=Overlooked.FINAL_EMPTY_LINES),
+    "strict": Comparison(CompareMode.WHOLE_LINES, overlooked=Overlooked.FINAL_LINE_END),
+}
+_PROTOCOLS = {
+    "testlib": Protocol.HYDRO,
+    "hustoj": Protocol.HUSTOJ,
+    "lemon": Protocol.LEMON,
+    "qduoj": Protocol.QDUOJ,
+    "syzoj": Protocol.SYZOJ,
+}
+# The solution's source and the details of its run, which Hydro hands over and we do not.
+_NOT_GIVEN = {
+    Protocol.HYDRO: re.compile(rb"""["'](?:/w/)?(user_code|HYDRO_[A-Z_]+)["']"""),
+    Protocol.LEMON: re.compile(rb"""["'](HYDRO_[A-Z_]+)["']"""),
+    Protocol.SYZOJ: re.compile(rb"""["'](code)["']"""),
+}
+
+
+def read_judging(
+    package: Package, languages: Languages
+) -> tuple[Procedure[Submission], Comparison]:
+    config, comparison = package.config, _COMPARISONS["default"]
+    if config.multi_pass > 1:
+        package.note(("multi_pass",), "multi_pass is not supported")
+    if config.type == "interactive":
+        with package.at("interactor"):
+            interactor = _referee(package, config.interactor, Protocol.HYDRO, languages)
+            return Procedure(interactor=interactor), comparison
+        # So that its answers are not reported as missing too.
+        return Procedure(interactor=Referee("interactor", Submission(()))), comparison
+
+    checkers: tuple[Referee[Submission], ...] = ()
+    if (kind := config.checker_type or "default") in _COMPARISONS:
+        comparison = _COMPARISONS[kind]
+        if config.checker.file:
+            package.notices.append(f"does not use its checker, since its checker_type is {kind}")
+    elif kind not in _PROTOCOLS:
+        known = ", ".join((*_COMPARISONS, *_PROTOCOLS))
+        text = f"checker_type: {quoted(kind)} is not supported; these are: {known}"
+        package.note(("checker_type",), text)
+    else:
+        with package.at("checker"):
+            if name := stock_checker(config):
+                comparison = stock.comparison_for(name)
+            else:
+                checkers = (_referee(package, config.checker, _PROTOCOLS[kind], languages),)
+    if not (base := config.filename):
+        return Procedure(checkers), comparison
+    return Procedure(checkers, input_file=f"{base}.in", output_file=f"{base}.out"), comparison
+
+
+def stock_checker(config: Config) -> str:
+    is_testlib = config.checker_type == "testlib" and config.type != "interactive"
+    return config.checker.file if is_testlib and "." not in config.checker.file else ""
+
+
+def _referee(
+    package: Package, source: Source, protocol: Protocol, languages: Languages
+) -> Referee[Submission]:
+    if not source.file:
+        raise ValueError("is needed, and is not given")
+    path, program = jury_program(package, source, languages)
+    if protocol in _NOT_GIVEN and (
+        match := _NOT_GIVEN[protocol].search(content_of(program.files[0]))
+    ):
+        raise ValueError(f"{path.name} reads {match[1].decode()}, which is not supported")
+    return Referee(path.name, program, protocol)

@@ -1,0 +1,96 @@
+"""The jury's programs, and what a problem asks of the programs that solve it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from labjudge.fileio.folders import Budget, content_of
+from labjudge.formats.hydro.config import Source
+from labjudge.formats.hydro.package import Package
+from labjudge.formats.named import program_of
+from labjudge.formats.native.extras import MAX_EXTRA_BYTES, MAX_EXTRA_FILES
+from labjudge.languages.language import Style
+from labjudge.languages.registry import Languages, language_id, language_of
+from labjudge.languages.sources import is_called_main
+from labjudge.model.problem import BuildRules
+from labjudge.model.submission import File, Submission
+
+_TESTLIB = "testlib.h"
+_INCLUDES_TESTLIB = re.compile(rb'#[ \t]*include[ \t]*[<"]testlib\.h[>"]')
+_PYTHONS = {"py.py2": "python2", "py2": "python2", "py.pypy2": "python2", "py.pypy3": "pypy"}
+_STANDARD = re.compile(r"cc\.cc(98|11|14|17)")
+_SCRIPTS = ("compile.sh", "execute.sh")
+
+
+def language_called(name: str, languages: Languages) -> str | None:
+    """Hydro's names are a family and perhaps a member of it, such as cc.cc14o2."""
+    return language_id(languages, _PYTHONS.get(name) or name.partition(".")[0])
+
+
+def jury_program(package: Package, source: Source, languages: Languages) -> tuple[Path, Submission]:
+    """Raises ValueError where it cannot be built here."""
+    path = package.file(source.file)
+    if source.lang == "auto":
+        key = language_of(languages, path.name)
+    else:
+        key = language_called(source.lang, languages)
+    if key is None:
+        raise ValueError(f"{source.file} is in none of the languages")
+    extras = {path.name: path for path in map(package.file, package.config.judge_extra_files)}
+    if script := next((name for name in _SCRIPTS if name in extras), None):
+        raise ValueError(f"building or running it with {script} is not supported")
+    if _TESTLIB in package.names:
+        extras.setdefault(_TESTLIB, package.file(_TESTLIB))
+    program = program_of(path, key, extras, languages)
+    if _TESTLIB not in extras and any(
+        _INCLUDES_TESTLIB.search(content_of(f)) for f in program.files
+    ):
+        raise ValueError(
+            f"{source.file} needs {_TESTLIB}, which Hydro supplies and labjudge does not; "
+            "put a copy beside it"
+        )
+    data = (File(n, p) for n, p in extras.items() if not languages[key].is_code(n))
+    match = _STANDARD.match(source.lang)
+    flags = (f"-std=gnu++{match[1]}",) if match else ()
+    return path, replace(program, files=(*program.files, *data), flags=flags)
+
+
+def build_rules(package: Package, languages: Languages) -> BuildRules:
+    config, allowed = package.config, None
+    if config.langs:
+        found = (language_called(name, languages) for name in config.langs)
+        allowed = tuple(dict.fromkeys(filter(None, found)))
+        if not allowed:
+            package.note(("langs",), "langs: none of these is among the languages")
+    return BuildRules(
+        allowed,
+        include=tuple(_for_solutions(package, languages)),
+        time_factors=_factors(package, "time_limit_rate", languages),
+        memory_factors=_factors(package, "memory_limit_rate", languages),
+    )
+
+
+def _for_solutions(package: Package, languages: Languages) -> Iterator[File]:
+    budget = Budget(package.data, MAX_EXTRA_FILES, MAX_EXTRA_BYTES)
+    for index, name in enumerate(package.config.user_extra_files):
+        with package.at("user_extra_files", index):
+            path = package.file(name)
+            if path.name in _SCRIPTS:
+                raise ValueError(f"building or running solutions with {name} is not supported")
+            # Hydro only lays it beside the solution, where we would link it in or start from it.
+            key = language_of(languages, name)
+            if key and (languages[key].style is not Style.PYTHON or is_called_main(name)):
+                raise ValueError(f"a source such as {name} is not supported, but a header is")
+            budget.spend(path.stat().st_size)
+            yield File(path.name, path)
+
+
+def _factors(package: Package, key: str, languages: Languages) -> dict[str, float]:
+    factors: dict[str, float] = {}
+    for name, rate in getattr(package.config, key).items():
+        language = language_called(name, languages)
+        if language and factors.setdefault(language, rate) != rate:
+            text = f"{key}: different rates for kinds of {language} are not supported"
+            package.note((key, name), text)
+    return factors

@@ -1,0 +1,64 @@
+"""Reads one problem of a Hydro export, or a bare folder of its test data."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from labjudge.fileio.settings import quoted
+from labjudge.fileio.yaml_file import read_yaml
+from labjudge.formats.hydro import stock
+from labjudge.formats.hydro.config import Config
+from labjudge.formats.hydro.package import open_package
+from labjudge.formats.hydro.procedure import read_judging, stock_checker
+from labjudge.formats.hydro.programs import build_rules
+from labjudge.formats.hydro.subtasks import DEFAULT_LIMITS, make_tree
+from labjudge.formats.named import file_inside
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Case, Problem
+
+_TYPES = ("", "default", "interactive")
+
+
+def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    package = open_package(directory)
+    config = package.config
+    if config.type not in _TYPES:
+        text = f"type: {quoted(config.type)} is not supported; default and interactive are"
+        raise InputError([*package.mistakes, package.document.mistake(("type",), text)])
+    procedure, comparison = read_judging(package, languages)
+    limits = replace(
+        DEFAULT_LIMITS,
+        cpu_seconds=config.seconds or DEFAULT_LIMITS.cpu_seconds,
+        memory_bytes=config.memory_bytes or DEFAULT_LIMITS.memory_bytes,
+    )
+    model = Case(
+        "", Path(), Path(), limits=limits, comparison=comparison, is_text=False, procedure=procedure
+    )
+    root = make_tree(package, model, needs_answers)
+    with package.at("checker"):
+        stock.check_answers(stock_checker(config), (case.answer for case in root.cases()))
+    rules = build_rules(package, languages)
+    if package.mistakes:
+        raise InputError(package.mistakes)
+    if not _states_time(config):
+        package.notices.append("states no time limit; using Hydro's default of 1 s")
+    problem_id = Path(os.path.normpath(directory.absolute())).name
+    title = _title(directory) or problem_id
+    return Problem(problem_id, title, directory, root, rules, notices=tuple(package.notices))
+
+
+def _states_time(config: Config) -> bool:
+    cases = (*config.cases, *(case for subtask in config.subtasks for case in subtask.cases))
+    stated = [subtask.seconds for subtask in config.subtasks] + [case.seconds for case in cases]
+    return bool(config.seconds) or any(stated)
+
+
+def _title(directory: Path) -> str:
+    """Nothing in problem.yaml can change a verdict, so no fault in it is an error."""
+    with suppress(ValueError, InputError):
+        data = read_yaml(file_inside(directory, "problem.yaml")).data
+        if isinstance(data, dict) and isinstance(title := data.get("title"), str):
+            return title.strip()
+    return ""

@@ -1,0 +1,1 @@
+"""Packages from Polygon: a problem.xml, and the files that it names."""

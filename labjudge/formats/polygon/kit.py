@@ -1,0 +1,108 @@
+"""The solutions, validators, generators and statement of a Polygon package."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from labjudge.fileio.settings import quoted
+from labjudge.formats.named import file_inside
+from labjudge.formats.polygon.descriptor import Descriptor, Element, english_first, read_descriptor
+from labjudge.formats.polygon.programs import Programs
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import RIGHT, Expectation, Kit, Solution, Tool
+from labjudge.model.problem import Problem
+from labjudge.model.procedure import JURY_LIMITS
+from labjudge.model.verdict import Verdict
+
+_FAILURES = frozenset({Verdict.WA, Verdict.TLE, Verdict.MLE, Verdict.OLE, Verdict.RTE})
+_EXPECTED_BY_TAG = {
+    "main": RIGHT,
+    "accepted": RIGHT,
+    "wrong-answer": Expectation(frozenset({Verdict.WA})),
+    "presentation-error": Expectation(frozenset({Verdict.WA})),
+    "time-limit-exceeded": Expectation(frozenset({Verdict.TLE})),
+    "memory-limit-exceeded": Expectation(frozenset({Verdict.MLE})),
+    "time-limit-exceeded-or-accepted": Expectation(frozenset({Verdict.TLE, Verdict.AC})),
+    "time-limit-exceeded-or-memory-limit-exceeded": Expectation(
+        frozenset({Verdict.TLE, Verdict.MLE})
+    ),
+    "rejected": Expectation(_FAILURES),
+    "failed": Expectation(_FAILURES),
+}
+_STATEMENT_TYPES = ("application/pdf", "text/html", "application/x-tex")
+
+
+def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    """Raises InputError with all mistakes. Given a list for them, it returns what can be read."""
+    descriptor = read_descriptor(problem.directory)
+    programs = Programs(descriptor, languages)
+    oddities: list[Mistake] = []
+
+    def can_run(element: Element) -> bool:
+        if (key := programs.language_of(element)) not in languages:
+            text = f"is in {key}, which is not among the languages, so it is not run"
+            oddities.append(Mistake(programs.path_of(element), text))
+        return key in languages
+
+    validators = []
+    for element in (
+        *descriptor.root.all("assets/validators/validator"),
+        *descriptor.root.all("assets/validator"),
+    ):
+        with descriptor.at(element):
+            if can_run(element):
+                source = programs.jury_program(element)
+                validators.append(Tool(programs.path_of(element), source, JURY_LIMITS))
+
+    called = {case.recipe.generator for case in problem.root.cases() if case.recipe}
+    generators = {}
+    for name, element in programs.executables().items():
+        with descriptor.at(element):
+            if name in called and can_run(element):
+                generators[name] = programs.generator(element)
+
+    solutions = list(_solutions(descriptor, programs, languages, oddities))
+    if mistakes is not None:
+        mistakes += descriptor.mistakes
+    elif descriptor.mistakes:
+        raise InputError(descriptor.mistakes)
+    mains = (one.path for one in solutions if one.name.startswith("main/") and one.source)
+    return Kit(
+        next(mains, None),
+        tuple(solutions),
+        validators=tuple(validators),
+        generators=generators,
+        statement=_statement(descriptor),
+        oddities=tuple(oddities),
+    )
+
+
+def _solutions(
+    descriptor: Descriptor, programs: Programs, languages: Languages, oddities: list[Mistake]
+) -> Iterator[Solution]:
+    for element in descriptor.root.all("assets/solutions/solution"):
+        tag, solution = element.get("tag"), None
+        with descriptor.at(element):
+            path, key = programs.path_of(element), programs.language_of(element)
+            if tag in _EXPECTED_BY_TAG:
+                named = Solution(f"{tag}/{path.name}", path, _EXPECTED_BY_TAG[tag])
+                if key in languages:
+                    solution = replace(named, source=programs.solution(element))
+                else:
+                    solution = replace(named, unknown_language=key)
+            elif tag != "do-not-run":
+                text = f"has the tag {quoted(tag)}, which names no verdict, so it is not run"
+                oddities.append(Mistake(path, text))
+        if solution:
+            yield solution
+
+
+def _statement(descriptor: Descriptor) -> Path | None:
+    statements = descriptor.root.all("statements/statement")
+    by_type = [one for kind in _STATEMENT_TYPES for one in statements if one.get("type") == kind]
+    for element in english_first(by_type):
+        with suppress(ValueError):
+            return file_inside(descriptor.directory, element.get("path"))
+    return None

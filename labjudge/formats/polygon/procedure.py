@@ -1,0 +1,75 @@
+"""Reads the checker, the interactor and the named files."""
+
+import re
+from dataclasses import replace
+
+from labjudge.fileio.folders import content_of
+from labjudge.fileio.settings import quoted
+from labjudge.formats.polygon.descriptor import Descriptor, Element
+from labjudge.formats.polygon.programs import Programs
+from labjudge.model.procedure import Procedure, Protocol, Referee, Scoring
+from labjudge.model.submission import Submission
+
+_ASSETS = ("checker", "interactor", "validators", "validator", "solutions")
+_STANDARD_STREAMS = ("", "stdin", "stdout")
+_ASKS_FOR_GROUP = re.compile(rb"\bchecker\s*\.\s*(?:group|testset)\s*\(|--group|--testset")
+
+
+def read_procedure(
+    descriptor: Descriptor, programs: Programs, has_points: bool
+) -> Procedure[Submission]:
+    judging, assets = descriptor.root.one("judging"), descriptor.root.one("assets")
+    if (runs := judging.get("run-count")) not in ("", "1"):
+        descriptor.note(judging, f"run-count {quoted(runs)} is not supported: only one run is")
+    for element in assets.children:
+        if element.tag not in _ASSETS and (element.children or element.attributes):
+            descriptor.note(element, f"<{element.tag}> among the assets is not supported")
+    is_percent = judging.is_set("treat-points-from-checker-as-percent")
+    protocol = Protocol.POLYGON_PERCENT if is_percent else Protocol.POLYGON
+    scoring = Scoring.BOUNDED if has_points else Scoring.FORBIDDEN
+
+    def referee(role: str) -> Referee[Submission] | None:
+        for element in assets.all(role):
+            with descriptor.at(element):
+                if (kind := element.get("type")) not in ("", "testlib"):
+                    raise ValueError(f"the type {quoted(kind)} is not supported; only testlib is")
+                program = programs.jury_program(element)
+                return Referee(programs.path_of(element).name, program, protocol, scoring=scoring)
+        return None
+
+    checker, interactor = referee("checker"), referee("interactor")
+    if not assets.all("checker") and not assets.all("interactor"):
+        descriptor.note(assets, "names no <checker>, so there is no rule to judge outputs by")
+    checkers = (checker,) if checker else ()
+    if interactor:
+        # The named files are then the interactor's, and it is told their names.
+        return Procedure(checkers, interactor)
+    given, written = (_file_name(descriptor, judging, f"{end}-file") for end in ("input", "output"))
+    return Procedure(checkers, input_file=given, output_file=written)
+
+
+def arguments_for(testset: Element, group: str) -> tuple[str, ...]:
+    return ("--testset", testset.get("name") or "tests", *(("--group", group) if group else ()))
+
+
+def asks_for_group(procedure: Procedure[Submission]) -> bool:
+    """An older testlib fails on these arguments, so only a checker that wants them gets them."""
+    return any(
+        _ASKS_FOR_GROUP.search(content_of(file))
+        for checker in procedure.checkers
+        for file in checker.program.files
+        if file.name != "testlib.h"
+    )
+
+
+def with_arguments(
+    procedure: Procedure[Submission], args: tuple[str, ...]
+) -> Procedure[Submission]:
+    return replace(procedure, checkers=tuple(replace(one, args=args) for one in procedure.checkers))
+
+
+def _file_name(descriptor: Descriptor, judging: Element, attribute: str) -> str:
+    name = judging.get(attribute)
+    if name not in _STANDARD_STREAMS and not re.fullmatch(r"\w[\w.+-]{0,60}", name):
+        descriptor.note(judging, f"{attribute}: expected a file's name, found {quoted(name)}")
+    return "" if name in _STANDARD_STREAMS else name

@@ -1,0 +1,143 @@
+"""Reads a Polygon package. Reports every mistake in it at once."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from labjudge.fileio.scratch import origin_of
+from labjudge.formats.polygon import groups
+from labjudge.formats.polygon.descriptor import Descriptor, Element, english_first, read_descriptor
+from labjudge.formats.polygon.procedure import (
+    arguments_for,
+    asks_for_group,
+    read_procedure,
+    with_arguments,
+)
+from labjudge.formats.polygon.programs import Programs
+from labjudge.formats.polygon.testset import Test, chosen_testset, limits_of, tests_of
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import Tool
+from labjudge.model.limits import with_room_for
+from labjudge.model.problem import Case, Makings, Problem
+from labjudge.model.procedure import Procedure
+from labjudge.model.submission import Submission
+from labjudge.model.text import some_of
+
+_SHORT_NAME = re.compile(r"\w[\w.-]{0,99}")
+
+
+def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    descriptor = read_descriptor(directory)
+    testset = chosen_testset(descriptor)
+    programs = Programs(descriptor, languages)
+    tests = tests_of(descriptor, testset)
+    has_points = groups.has_points(testset, tests)
+    procedure = read_procedure(descriptor, programs, has_points)
+    cases = _cases(descriptor, testset, tests, procedure)
+    if has_points:
+        root = groups.scored_tree(descriptor, testset, list(zip(tests, cases, strict=True)))
+    else:
+        root = groups.all_or_nothing("", cases, groups.PASS_POINTS)
+
+    generators = _generators(descriptor, programs, tests)
+    unanswered = [test for test in tests if procedure.yields_answer and not test.answer.exists()]
+    reference = _reference(descriptor, programs, unanswered, needs_answers)
+    notices: list[str] = []
+    rules = programs.build_rules(notices)
+    if descriptor.mistakes:
+        raise InputError(sorted(descriptor.mistakes, key=lambda mistake: mistake.line or 0))
+    others = [
+        one.get("name") for one in descriptor.root.all("judging/testset") if one is not testset
+    ]
+    if others:
+        notices.append(f"is judged on the testset called tests, and not on {some_of(others)}")
+    problem_id = _id(descriptor)
+    titles = (name.get("value") for name in english_first(descriptor.root.all("names/name")))
+    return Problem(
+        problem_id,
+        next(filter(None, titles), problem_id),
+        directory,
+        root,
+        rules,
+        makings=Makings(generators, reference) if generators or reference else None,
+        notices=tuple(notices),
+    )
+
+
+def _id(descriptor: Descriptor) -> str:
+    """Polygon names a zip after the revision and the system too. A folder's name is its owner's."""
+    short_name = descriptor.root.get("short-name")
+    if origin_of(descriptor.directory) and _SHORT_NAME.fullmatch(short_name):
+        return short_name
+    return Path(os.path.normpath(descriptor.directory.absolute())).name
+
+
+def _cases(
+    descriptor: Descriptor,
+    testset: Element,
+    tests: Sequence[Test],
+    procedure: Procedure[Submission],
+) -> list[Case]:
+    limits, is_told = limits_of(descriptor, testset), asks_for_group(procedure)
+    arguments = {test.group: arguments_for(testset, test.group) for test in tests}
+    told = {group: with_arguments(procedure, args) for group, args in arguments.items()}
+    return [
+        Case(
+            test.name,
+            test.input,
+            test.answer,
+            test.points,
+            test.element.is_set("sample"),
+            with_room_for(limits, test.answer.stat().st_size if test.answer.exists() else 0),
+            procedure=told[test.group] if is_told else procedure,
+            recipe=test.recipe,
+            validator_args=arguments[test.group],
+        )
+        for test in tests
+    ]
+
+
+def _generators(
+    descriptor: Descriptor, programs: Programs, tests: Sequence[Test]
+) -> dict[str, Tool]:
+    """Those that are needed for the inputs that the package leaves out."""
+    executables, wanted = programs.executables(), dict[str, Element]()
+    for test in tests:
+        if test.input.exists():
+            continue
+        if test.recipe and test.recipe.generator in executables:
+            wanted[test.recipe.generator] = executables[test.recipe.generator]
+            continue
+        reason = ""
+        if test.recipe:
+            reason = f", and so is its generator {test.recipe.generator}"
+        elif test.element.get("from-file"):
+            reason = (
+                ", and a generator that writes several files (from-file) is not supported; "
+                "use the full package"
+            )
+        descriptor.note(test.element, f"the input {test.name} is missing{reason}")
+    generators = {}
+    for name, element in wanted.items():
+        with descriptor.at(element, f"the generator {name}, for the inputs that are left out"):
+            generators[name] = programs.generator(element)
+    return generators
+
+
+def _reference(
+    descriptor: Descriptor, programs: Programs, unanswered: Sequence[Test], is_needed: bool
+) -> Submission | None:
+    if not unanswered:
+        return None
+    main, reason = programs.main_solution(), "there is no main solution"
+    try:
+        if main:
+            return programs.solution(main)
+    except ValueError as error:
+        reason = str(error)
+    if is_needed:
+        text = f"is missing, and cannot be made: {reason}"
+        descriptor.mistakes.extend(Mistake(test.answer, text) for test in unanswered)
+    return None
