@@ -78,6 +78,10 @@ def record_of(model: type[T]) -> Kind[T]:
 
 def read_settings(model: type[T], document: Document) -> tuple[T, list[Mistake]]:
     """The settings with whatever is wrong left out, so that checking can go on, and the faults."""
+    return read_as(record_of(model), model(), document)
+
+
+def read_as(kind: Kind[T], fallback: T, document: Document) -> tuple[T, list[Mistake]]:
     mistakes = list(document.mistakes)
 
     def complain(location: Location, text: str) -> None:
@@ -86,10 +90,10 @@ def read_settings(model: type[T], document: Document) -> tuple[T, list[Mistake]]
         mistakes.append(document.mistake(location, f"{name}: {text}" if name else text))
 
     try:
-        return record_of(model).read(document.data, complain), mistakes
+        return kind.read(document.data, complain), mistakes
     except ValueError as error:
         complain((), str(error))
-        return model(), mistakes
+        return fallback, mistakes
 
 
 def _pairs(value: object) -> dict[str, object]:

@@ -10,9 +10,10 @@ from labjudge.model.problem import OWN_FORMAT
 PLAIN = "plain"
 
 _HYDRO_INPUT = re.compile(r".*\.(in(\d*|\.txt)|i\d+)|.*input.*\d\.txt")
+_KATTIS_STATEMENTS = ("problem_statement", "statement")
 _KATTIS_SIGNS = {
-    *("problem.yaml", "domjudge-problem.ini", "problem_statement", "statement", "submissions"),
-    *("output_validators", "input_validators", "input_format_validators"),
+    *("problem.yaml", "domjudge-problem.ini", *_KATTIS_STATEMENTS, "submissions"),
+    *("output_validator", "output_validators", "input_validators", "input_format_validators"),
 }
 
 
@@ -42,6 +43,10 @@ def marked_format(directory: Path) -> str | None:
         or {"problem.yaml", "testdata"} <= set(found)
     ):
         return "hydro"
+    # One whose data has yet to be generated.
+    has_statement = any(name in found and found[name].is_dir() for name in _KATTIS_STATEMENTS)
+    if has_statement and {"problem.yaml", "submissions"} <= set(found) and "tests" not in found:
+        return "kattis"
     return OWN_FORMAT if is_problem(directory) else None
 
 

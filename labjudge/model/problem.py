@@ -221,6 +221,8 @@ class BuildRules:
     """In place of `include`, for these languages."""
     memory_factors: Mapping[str, float] = field(default_factory=dict)
     """As `time_factors`, for memory."""
+    max_source_bytes: int | None = None
+    """Of a submission's own files together."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Kattis/ICPC problem packages, with what DOMjudge adds to them."""

@@ -1,0 +1,55 @@
+"""The languages that a package allows, and the files that it adds to a submission."""
+
+from labjudge.fileio.folders import entries
+from labjudge.formats.kattis.constants import with_constants
+from labjudge.formats.kattis.package import Package, is_absent
+from labjudge.formats.native.extras import extra_files
+from labjudge.languages.registry import family_of, language_id
+from labjudge.model.problem import BuildRules
+from labjudge.model.submission import File
+from labjudge.model.text import some_of
+
+_DEFAULT = "default"
+
+
+def read_build_rules(package: Package) -> BuildRules:
+    default: tuple[File, ...] = ()
+    by_language: dict[str, tuple[File, ...]] = {}
+    top = package.part("include")
+    names = sorted(e.name for e in entries(top, is_absent)) if top and top.is_dir() else []
+    for name in names:
+        if name.lower() == _DEFAULT:
+            default = _included(package, name)
+        elif key := language_id(package.languages, name):
+            by_language[key] = _included(package, name)
+    return BuildRules(
+        _allowed(package),
+        include=default,
+        include_by_language=by_language,
+        max_source_bytes=package.spec.limits.code_bytes,
+    )
+
+
+def _included(package: Package, name: str) -> tuple[File, ...]:
+    folder = package.parts["include"][0] / name
+    with package.collecting():
+        if package.may_read(folder):
+            found = extra_files(folder, package.directory, package.mistakes)
+            files = (file for file in found if not any(map(is_absent, file.name.split("/"))))
+            return with_constants(files, package.spec.constants)
+    return ()
+
+
+def _allowed(package: Package) -> tuple[str, ...] | None:
+    codes = package.spec.languages
+    if not codes or "all" in map(str.lower, codes):
+        return None
+    known = filter(None, (language_id(package.languages, code) for code in codes))
+    # Either interpreter will do for Python.
+    keys = [member for key in known for member in family_of(package.languages, key)]
+    if not keys:
+        text = (
+            f"languages: none of these is known here: {some_of(codes)}; add one to languages.yaml"
+        )
+        package.refuse_key("languages", text)
+    return tuple(dict.fromkeys(keys))

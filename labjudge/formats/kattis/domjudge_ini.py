@@ -1,0 +1,61 @@
+"""Reads domjudge-problem.ini: `key = value` lines, where a quoted value may span several."""
+
+import re
+from dataclasses import dataclass
+
+from labjudge.fileio import values
+from labjudge.fileio.folders import bounded_content
+from labjudge.fileio.settings import read_as, setting
+from labjudge.fileio.text import clean, is_plain_text
+from labjudge.fileio.yaml_file import Document, Location
+from labjudge.formats.kattis.keys import lenient_record, refused
+from labjudge.formats.kattis.package import Package
+from labjudge.model.errors import Mistake
+from labjudge.model.limits import KIB
+
+NAME = "domjudge-problem.ini"
+MAX_BYTES = 64 * KIB
+
+_LINE = re.compile(
+    r"""[ \t]*+(?:
+        (?P<key>[\w-]++) [ \t]*+ = [ \t]*+
+        (?: "(?P<double>(?:\\.|[^"\\])*+)" | '(?P<single>[^']*+)' | (?P<bare>[^;\n]*+) )
+        | [;\#\[] | $ | (?P<odd>.)
+    )[^\n]*+\n?""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ON_THE_SERVER = refused(
+    "names a script on a DOMjudge server, which is not supported; "
+    "put the validator in output_validators/ and remove this key"
+)
+
+
+@dataclass(frozen=True)
+class Ini:
+    name: str = setting(values.TEXT, "")
+    timelimit: float | None = setting(values.SECONDS, None)
+    special_run: None = setting(_ON_THE_SERVER, None)
+    special_compare: None = setting(_ON_THE_SERVER, None)
+
+
+def read_ini(package: Package) -> Ini:
+    with package.collecting():
+        if path := package.part(NAME):
+            content = bounded_content(path, MAX_BYTES)
+            if not is_plain_text(content):
+                package.refuse(path, "is not UTF-8 text; save it as UTF-8")
+                return Ini()
+            data: dict[str, str | None] = {}
+            lines: dict[Location, int] = {}
+            line = 1
+            for match in _LINE.finditer(clean(content).decode(errors="replace")):
+                if match["odd"]:
+                    package.mistakes.append(Mistake(path, "expected `key = value`", line))
+                elif key := (match["key"] or "").lower():
+                    value = match["double"] or match["single"] or match["bare"] or ""
+                    data[key], lines[key,] = value.replace('\\"', '"').strip() or None, line
+                line += match[0].count("\n")
+            ini, mistakes = read_as(lenient_record(Ini), Ini(), Document(path, data, lines))
+            package.mistakes += mistakes
+            return ini
+    return Ini()

@@ -1,0 +1,155 @@
+"""The keys of testdata.yaml, test_group.yaml and a case's own file that bear on judging."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from labjudge.fileio import values
+from labjudge.fileio.folders import bounded_content
+from labjudge.fileio.scratch import scratch_folder
+from labjudge.fileio.settings import (
+    Complain,
+    Kind,
+    changes_to,
+    pairs_of,
+    read_as,
+    record_of,
+    setting,
+)
+from labjudge.fileio.yaml_file import MAX_BYTES, Document, read_yaml
+from labjudge.formats.kattis.constants import with_constants
+from labjudge.formats.kattis.keys import WORDS, lenient_changes, refused
+from labjudge.formats.kattis.package import Package
+from labjudge.formats.kattis.scores import MAXIMUM, RANGE, SCORE, Range
+from labjudge.model.errors import Mistake
+from labjudge.model.submission import File
+
+GRADER_KEYS = ("on_reject", "grading", "grader_flags", "accept_score", "reject_score", "range")
+AGGREGATION_KEYS = ("max_score", "score_aggregation", "require_pass")
+
+_OLDER_NAMES = {
+    "output_validator_flags": "output_validator_args",
+    "input_validator_flags": "input_validator_args",
+    "score": "max_score",
+    "aggregation": "score_aggregation",
+}
+_AGGREGATION = values.one_of("pass-fail", "sum", "min")
+
+
+@dataclass(frozen=True)
+class ValidatorFlags:
+    name: str = setting(values.TEXT, "")
+    """The one validator that is to be used."""
+    flags: tuple[str, ...] = setting(WORDS, ())
+
+
+def _output_flags(value: object, complain: Complain) -> ValidatorFlags:
+    if isinstance(value, dict):
+        return record_of(ValidatorFlags).read(value, complain)
+    return ValidatorFlags(flags=WORDS.read(value, complain))
+
+
+def _input_flags(value: object, complain: Complain) -> Mapping[str, tuple[str, ...]]:
+    if isinstance(value, dict) and not value.keys() <= {"name", "flags"}:
+        return pairs_of(WORDS).read(value, complain)
+    given = _output_flags(value, complain)
+    return {given.name: given.flags}
+
+
+_OUTPUT_FLAGS, _INPUT_FLAGS = Kind(_output_flags, {}), Kind(_input_flags, {})
+
+
+@dataclass(frozen=True)
+class _DraftScoring:
+    score: Range | None = setting(MAXIMUM, None)
+    aggregation: str | None = setting(_AGGREGATION, None)
+    require_pass: tuple[str, ...] = setting(WORDS, ())
+
+
+@dataclass(frozen=True)
+class Settings:
+    args: tuple[str, ...] = setting(WORDS, ())
+    output_validator_args: ValidatorFlags = setting(_OUTPUT_FLAGS, ValidatorFlags())
+    input_validator_args: Mapping[str, tuple[str, ...]] = setting(_INPUT_FLAGS, {})
+    """By validator. Those under "" are for all."""
+
+    on_reject: str = setting(values.one_of("break", "continue"), "break")
+    grading: str = setting(values.one_of("default", "custom"), "default")
+    grader_flags: tuple[str, ...] = setting(WORDS, ())
+    accept_score: Fraction = setting(SCORE, Fraction(1))
+    reject_score: Fraction = setting(SCORE, Fraction(0))
+    range: Range = setting(RANGE, Range())
+
+    max_score: Range | None = setting(MAXIMUM, None)
+    score_aggregation: str | None = setting(_AGGREGATION, None)
+    require_pass: tuple[str, ...] = setting(WORDS, ())
+
+
+@dataclass(frozen=True)
+class _Written(Settings):
+    """With the older spellings, and what is refused."""
+
+    output_validator_flags: object = setting(_OUTPUT_FLAGS, None)
+    input_validator_flags: object = setting(_INPUT_FLAGS, None)
+    score: object = setting(MAXIMUM, None)
+    aggregation: object = setting(_AGGREGATION, None)
+    scoring: object = setting(changes_to(_DraftScoring), None)
+    static_validation_score: None = setting(refused("static validators are not supported"), None)
+    static_validation: None = setting(refused("static validators are not supported"), None)
+
+
+_WRITTEN = lenient_changes(
+    _Written, harmless=("static_validator_args", "input_visualizer_args", "output_visualizer_args")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    """What one file says, by the names in `Settings`."""
+
+    document: Document
+    changes: Mapping[str, Any] = field(default_factory=dict)
+
+    def over(self, inherited: Settings) -> Settings:
+        return replace(inherited, **self.changes) if self.changes else inherited
+
+    @property
+    def alone(self) -> Settings:
+        return Settings(**self.changes)
+
+    def mistake(self, key: str, text: str) -> Mistake:
+        spellings = [key, *(old for old, new in _OLDER_NAMES.items() if new == key), "scoring"]
+        written = next((name for name in spellings if (name,) in self.document.lines), key)
+        return self.document.mistake((written,), text)
+
+
+def read_stated(package: Package, path: Path, takes_constants: bool) -> Stated:
+    document = Document(path)
+    with package.collecting():
+        document = read_yaml(_filled(package, path) if takes_constants else path)
+    written, mistakes = read_as(_WRITTEN, {}, document)
+    package.mistakes += mistakes
+    changes: dict[str, Any] = {}
+    for key, value in [*written.pop("scoring", {}).items(), *written.items()]:
+        name = _OLDER_NAMES.get(key, key)
+        if name in changes:
+            package.mistakes.append(document.mistake((key,), f"{name} is set under two names"))
+        if value is not None:
+            changes[name] = value
+    return Stated(document, changes)
+
+
+def _filled(package: Package, path: Path) -> Path:
+    """Constants go in before parsing, since `{{n}}` means something else to YAML."""
+    if not package.spec.constants:
+        return path
+    given = File(str(path), bounded_content(path, MAX_BYTES))
+    (file,) = with_constants([given], package.spec.constants)
+    if file is given:
+        return path
+    assert isinstance(file.content, bytes)
+    copy = scratch_folder("group", origin=path.parent) / path.name
+    copy.write_bytes(file.content)
+    return copy

@@ -1,0 +1,78 @@
+"""A package while it is being read: its parts, its problem.yaml, and what has been found wrong."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labjudge.fileio.folders import entries, is_litter
+from labjudge.fileio.settings import read_as
+from labjudge.fileio.yaml_file import Document, read_yaml
+from labjudge.formats.kattis.spec import SPEC, Spec
+from labjudge.formats.native.extras import link_mistake
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+
+_NAME = re.compile(r"[a-zA-Z0-9_][a-zA-Z0-9_.-]*")
+MISNAMED_YAML = (".yml", ".yaml.txt")
+
+
+def is_absent(name: str) -> bool:
+    """The format has a judge behave as if files with other names were not there."""
+    return not _NAME.fullmatch(name) or is_litter(name)
+
+
+@dataclass(slots=True)
+class Package:
+    directory: Path
+    languages: Languages
+    document: Document
+    spec: Spec = field(default_factory=Spec)
+    parts: dict[str, list[Path]] = field(default_factory=dict)
+    """What lies at the top, by its name in lower case."""
+    mistakes: list[Mistake] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def part(self, name: str) -> Path | None:
+        """None if it is not there, or is a link that may not be followed."""
+        paths = self.parts.get(name, [])
+        for twin in paths[1:]:
+            self.refuse(twin, f"stands beside {paths[0].name}; keep one")
+        return paths[0] if paths and self.may_read(paths[0]) else None
+
+    def may_read(self, path: Path) -> bool:
+        if mistake := link_mistake(path, self.directory):
+            self.mistakes.append(mistake)
+        return mistake is None
+
+    def refuse(self, path: Path, text: str) -> None:
+        self.mistakes.append(Mistake(path, text))
+
+    def refuse_key(self, key: str, text: str) -> None:
+        self.mistakes.append(self.document.mistake((key,), text))
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Keeps the mistakes that end the block, so that reading can go on."""
+        try:
+            yield
+        except InputError as error:
+            self.mistakes += error.mistakes
+
+
+def open_package(directory: Path, languages: Languages) -> Package:
+    """Mistakes are kept in it, and not raised."""
+    package = Package(directory, languages, Document(directory / "problem.yaml"))
+    for name in sorted(entry.name for entry in entries(directory, lambda _: False)):
+        package.parts.setdefault(name.lower(), []).append(directory / name)
+    with package.collecting():
+        if path := package.part("problem.yaml"):
+            package.document = read_yaml(path)
+    if "problem.yaml" not in package.parts:
+        for ending in MISNAMED_YAML:
+            for path in package.parts.get(f"problem{ending}", []):
+                package.refuse(path, "is not read; call it problem.yaml")
+    package.spec, mistakes = read_as(SPEC, Spec(), package.document)
+    package.mistakes += mistakes
+    return package

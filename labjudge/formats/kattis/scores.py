@@ -1,0 +1,45 @@
+"""The values that scores take in a package's settings."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from labjudge.fileio import values
+from labjudge.fileio.settings import plain, quoted
+from labjudge.formats.kattis.keys import WORDS
+
+_INFINITIES = ("inf", ".inf", "infinity")
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """None stands for no bound."""
+
+    least: Fraction | None = None
+    most: Fraction | None = None
+
+
+def _signed(value: object) -> Fraction:
+    try:
+        if isinstance(value, str) and value.startswith("-"):
+            return -values.parse_number(value[1:])
+        return values.parse_number(value)
+    except ValueError:
+        raise ValueError(f"expected a number, found {quoted(value)}") from None
+
+
+def _range(words: tuple[str, ...]) -> Range:
+    if len(words) != 2:
+        raise ValueError("expected two numbers, such as 0 100")
+    least, most = (None if w.lower().lstrip("+-") in _INFINITIES else _signed(w) for w in words)
+    if least is not None and most is not None and least > most:
+        raise ValueError("the lower number goes first")
+    return Range(least, most)
+
+
+def _up_to(value: object) -> Range:
+    return Range(Fraction(0), None if value == "unbounded" else values.parse_number(value))
+
+
+SCORE = plain(_signed, {})
+RANGE = WORDS.then(_range)
+MAXIMUM = plain(_up_to, {})

@@ -1,0 +1,164 @@
+"""The keys of problem.yaml that bear on judging, in every version at once.
+
+Packages mix the versions' keys freely, and no key has changed its meaning.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from labjudge.fileio import values
+from labjudge.fileio.settings import Complain, Kind, pairs_of, plain, quoted, setting, suggest
+from labjudge.formats.kattis.keys import WORDS, lenient_record, refused
+from labjudge.formats.kattis.scores import RANGE, SCORE, Range
+from labjudge.formats.native.spec import MAX_PASSES
+from labjudge.model.limits import GIB, KIB, MIB
+
+LEGACY_VERSIONS = ("legacy", "legacy-icpc")
+_LATER_VERSIONS = ("2023-07-draft", "2023-07", "2025-09-draft", "2025-09")
+_TYPES = ("pass-fail", "scoring", "interactive", "multi-pass")
+_VALIDATIONS = ("default", "custom", "interactive", "multi-pass", "score")
+# For a time, `validation` was a map from these to true or false.
+_DRAFT_VALIDATIONS = {"multipass": "multi-pass", "scoring": "score"}
+
+
+def _known_words(words: tuple[str, ...], known: tuple[str, ...]) -> frozenset[str]:
+    lowered = [word.lower() for word in words]
+    for word in lowered:
+        if word == "submit-answer":
+            raise ValueError("submit-answer problems are not supported")
+        if word not in known:
+            raise ValueError(f"{quoted(word)} is not known; {suggest(word, known)}")
+    return frozenset(lowered)
+
+
+def _types(words: tuple[str, ...]) -> frozenset[str]:
+    types = _known_words(words, _TYPES)
+    if {"pass-fail", "scoring"} <= types:
+        raise ValueError("a problem is either pass-fail or scoring")
+    return types
+
+
+def _validation(value: object, complain: Complain) -> frozenset[str]:
+    if isinstance(value, dict):
+        chosen = (key for key, on in pairs_of(values.TRUTH).read(value, complain).items() if on)
+        value = ["custom", *(_DRAFT_VALIDATIONS.get(key, key) for key in chosen)]
+    words = _known_words(WORDS.read(value, complain), _VALIDATIONS)
+    if "default" in words and len(words) > 1:
+        raise ValueError("default goes with no other word")
+    return words
+
+
+def _name(value: object) -> str:
+    """The English one, or else the first."""
+    if isinstance(value, dict):
+        value = value.get("en") or next(iter(value.values()), "")
+    return value if isinstance(value, str) else ""
+
+
+def _variants(value: object, complain: Complain) -> dict[str, str]:
+    variants = pairs_of(values.TEXT).read(
+        value if isinstance(value, dict) else {"value": value}, complain
+    )
+    if "value" not in variants:
+        raise ValueError("needs a `value`")
+    return variants
+
+
+def _positive(most: int) -> Kind[Fraction]:
+    def check(number: Fraction) -> Fraction:
+        if not 0 < number <= most:
+            raise ValueError(f"must be above 0 and at most {most:,}")
+        return number
+
+    return values.NUMBER.then(check)
+
+
+def _size(unit_bytes: int, most_bytes: int) -> Kind[int]:
+    return _positive(most_bytes // unit_bytes).then(lambda count: int(count * unit_bytes))
+
+
+_FACTOR = _positive(1000)
+_MEMORY = _size(MIB, values.MAX_SIZE_BYTES)
+_OUTPUT = _size(MIB, 4 * GIB)
+_JURY_SECONDS = _positive(3600).then(float)
+
+
+@dataclass(frozen=True)
+class Multipliers:
+    ac_to_time_limit: Fraction | None = setting(_FACTOR, None)
+    time_limit_to_tle: Fraction | None = setting(_FACTOR, None)
+
+
+@dataclass(frozen=True)
+class StatedLimits:
+    time_limit: float | None = setting(values.SECONDS, None)
+    time_resolution: Fraction = setting(_positive(values.MAX_SECONDS), Fraction(1))
+    time_multiplier: Fraction | None = setting(_FACTOR, None)
+    time_multipliers: Multipliers = setting(lenient_record(Multipliers), Multipliers())
+    memory_bytes: int = setting(_MEMORY, 2 * GIB, key="memory")
+    output_bytes: int | None = setting(_OUTPUT, None, key="output")
+    code_bytes: int | None = setting(_size(KIB, GIB), None, key="code")
+    compilation_seconds: float | None = setting(_JURY_SECONDS, None, key="compilation_time")
+    compilation_memory_bytes: int | None = setting(_MEMORY, None, key="compilation_memory")
+    validation_seconds: float = setting(_JURY_SECONDS, 60.0, key="validation_time")
+    validation_memory_bytes: int = setting(_MEMORY, 2 * GIB, key="validation_memory")
+    validation_output_bytes: int = setting(_OUTPUT, 8 * MIB, key="validation_output")
+    validation_passes: int = setting(values.whole_number(1, 10 * MAX_PASSES), 2)
+
+
+@dataclass(frozen=True)
+class Grading:
+    objective: str = setting(values.one_of("max", "min"), "max")
+    # These are older than testdata.yaml, and go before it.
+    accept_score: Fraction | None = setting(SCORE, None)
+    reject_score: Fraction | None = setting(SCORE, None)
+    range: Range | None = setting(RANGE, None)
+    on_reject: str | None = setting(values.one_of("first_error", "worst_error", "grade"), None)
+
+
+_GRADING = lenient_record(Grading)
+_UNDER_LIMITS = refused("is not read here; it belongs under `limits`, as time_limit or memory")
+
+
+@dataclass(frozen=True)
+class Spec:
+    version: str = setting(
+        values.one_of(*LEGACY_VERSIONS, *_LATER_VERSIONS), "legacy", key="problem_format_version"
+    )
+    types: frozenset[str] = setting(WORDS.then(_types), frozenset(), key="type")
+    name: str = setting(plain(_name, {}), "")
+    validation: frozenset[str] = setting(Kind(_validation, {}), frozenset())
+    validator_flags: tuple[str, ...] = setting(WORDS, ())
+    grading: Grading = setting(_GRADING, Grading())
+    scoring: Grading | None = setting(_GRADING, None)
+    """Another name for `grading`."""
+    limits: StatedLimits = setting(lenient_record(StatedLimits), StatedLimits())
+    languages: tuple[str, ...] = setting(values.NAMES, ("all",))
+    constants: Mapping[str, Mapping[str, str]] = setting(pairs_of(Kind(_variants, {})), {})
+    libraries: None = setting(refused("extra libraries are not supported"), None)
+    time_limit: None = setting(_UNDER_LIMITS, None)
+    memory_limit: None = setting(_UNDER_LIMITS, None)
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.version in LEGACY_VERSIONS
+
+    @property
+    def is_scoring(self) -> bool:
+        return "scoring" in self.types
+
+    @property
+    def is_interactive(self) -> bool:
+        return "interactive" in self.types | self.validation
+
+    @property
+    def is_multi_pass(self) -> bool:
+        return "multi-pass" in self.types | self.validation
+
+    @property
+    def overall_grading(self) -> Grading:
+        return self.scoring or self.grading
+
+
+SPEC = lenient_record(Spec, harmless=("names",))
