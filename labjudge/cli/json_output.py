@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from fractions import Fraction
 
+from labjudge.fileio.scratch import as_named
 from labjudge.model.result import CaseResult, Result
 from labjudge.model.verdict import Verdict
 
@@ -20,7 +21,7 @@ def print_json(fields: Mapping[str, object]) -> None:
 def _convert(value: object) -> object:
     if isinstance(value, Result):
         return {"format": FORMAT, **result_fields(value)}
-    return float(value) if isinstance(value, Fraction) else str(value)
+    return float(value) if isinstance(value, Fraction) else as_named(str(value))
 
 
 def result_fields(result: Result) -> dict[str, object]:
@@ -29,7 +30,7 @@ def result_fields(result: Result) -> dict[str, object]:
         "score": result.score,
         "max_score": result.max_score,
         "sandbox": result.sandbox,
-        "message": result.message,
+        "message": as_named(result.message),
         "language": result.language,
         "toolchain": result.toolchain,
         "groups": [
@@ -47,7 +48,7 @@ def _case_fields(case: CaseResult) -> dict[str, object]:
         "name": outcome.case,
         "verdict": outcome.verdict,
         "score": case.score,
-        "message": outcome.message,
+        "message": as_named(outcome.message),
         "feedback": outcome.feedback,
         "hint": outcome.hint,
         "credit": outcome.credit if outcome.verdict is Verdict.AC else 0.0,

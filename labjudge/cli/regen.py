@@ -11,13 +11,15 @@ from labjudge.authoring.regen import (
     Regenerated,
     obstacle_to,
     planned_runs,
+    refusal_to_write,
     regenerate,
 )
 from labjudge.authoring.regen.record import RECORD_NAME
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, warn
+from labjudge.cli.terminal import progress_bar, tell_notices, warn
+from labjudge.fileio.scratch import as_named
 from labjudge.formats.problems import (
     DEFAULT_FOLDER,
     find_problems,
@@ -45,6 +47,8 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
     found = [find_problems(name, _warn_of) for name in names or [str(DEFAULT_FOLDER)]]
     directories = {path.resolve(): path for paths in found for path in paths}
     problems = load_problems(directories.values(), languages, needs_answers=False)
+    if not check and (refusals := list(filter(None, map(refusal_to_write, problems)))):
+        raise InputError(dict.fromkeys(refusals))
     named = {paths[0].resolve() for paths in found if len(paths) == 1}
     work = _doable(problems, languages, named)
 
@@ -54,10 +58,11 @@ def regen(options: Options, names: Sequence[str], check: bool) -> Status:
             with progress_bar(printable(problem.id), planned_runs(problem, kit)) as progress:
                 report = regenerate(judge, problem, kit, not check, progress)
             reports.append(report)
+            tell_notices(problem)
             for line in _warning_lines(report.warnings):
                 warn(line)
             if not options.as_json:
-                print("\n".join(_lines(report)), flush=True)
+                print(as_named("\n".join(_lines(report))), flush=True)
     if options.as_json:
         print_json({"problems": [_fields(report) for report in reports]})
     return max(_status(report, check) for report in reports)
@@ -141,7 +146,7 @@ def _error_lines(errors: Sequence[Finding]) -> Iterator[str]:
     for error in errors:
         alike.setdefault((error.path, error.kind, error.message), []).append(error)
     for (path, kind, message), findings in alike.items():
-        if kind is Kind.HAND_WRITTEN:
+        if kind in (Kind.HAND_WRITTEN, Kind.MISSING):
             yield f"{printable(str(path))}: {message}"
         else:
             what = _IN_WORDS.get(kind, findings[0].verdict)
@@ -189,5 +194,5 @@ def _finding_fields(finding: Finding) -> dict[str, object]:
         "case": finding.case,
         "kind": finding.kind,
         "verdict": finding.verdict,
-        "message": finding.message,
+        "message": as_named(finding.message),
     }

@@ -9,12 +9,11 @@ from pathlib import Path
 from textwrap import wrap
 
 from labjudge.authoring.verify.checkup import Report, unloadable, verify_problem
-from labjudge.authoring.verify.expectations import meets
 from labjudge.authoring.verify.findings import Finding, Kind, Level
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import coloured, progress_bar, warn
+from labjudge.cli.terminal import coloured, progress_bar, tell_notices, warn
 from labjudge.cli.verify_grid import grid_lines
 from labjudge.formats.problems import DEFAULT_FOLDER, find_problems, load_problems, private_folders
 from labjudge.languages.registry import Languages, load_languages
@@ -43,6 +42,8 @@ def verify(options: Options, names: Sequence[str]) -> Status:
             if isinstance(item, Problem):
                 with progress_bar(printable(item.id), None) as progress:
                     item = verify_problem(judge, item, progress)
+            if item.problem:
+                tell_notices(item.problem)
             if not options.as_json:
                 print("\n" * bool(reports) + "\n".join(_lines(item)), flush=True)
             reports.append(item)
@@ -112,7 +113,7 @@ def _fields(report: Report) -> dict[str, object]:
         "solutions": [
             {
                 "name": row.solution.name,
-                "as_expected": meets(row.result, row.solution.expectation),
+                "as_expected": row.is_as_expected,
                 "stopped_early": row.is_cut_short,
                 "result": None if row.is_skipped else row.result,
             }

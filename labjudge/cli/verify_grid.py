@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from labjudge.authoring.verify.expectations import meets
 from labjudge.authoring.verify.solutions import Row
 from labjudge.authoring.verify.tree import homes
 from labjudge.cli.terminal import verdict_text
@@ -78,7 +77,7 @@ def _summaries(rows: Sequence[Row], columns: int) -> list[str]:
 
 
 def _is_unexpected(row: Row) -> bool:
-    return meets(row.result, row.solution.expectation) is False
+    return row.is_as_expected is False
 
 
 def _verdict(row: Row) -> str:

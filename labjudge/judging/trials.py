@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from labjudge.judging.judge import Entry, Judge, Progress
+from labjudge.languages.toolchain import find_toolchain
+from labjudge.model.errors import JudgeError
 from labjudge.model.kit import Tool
 from labjudge.model.problem import Case, Group, Problem, StopRule
 from labjudge.model.result import Outcome, Result
@@ -19,7 +21,7 @@ class Objection:
     validator: Path
     message: str
     is_about_input: bool
-    """False where the validator did not build, or did not come to an end of its own."""
+    """False where the validator did not build, passed a limit or crashed (an RTE)."""
     verdict: Verdict
 
 
@@ -37,6 +39,17 @@ def outcomes_of(result: Result, cases: Sequence[Case]) -> list[Outcome]:
     if result.cases:
         return [case.outcome for case in result.cases]
     return [Outcome(case.name, result.verdict, result.message) for case in cases]
+
+
+def lacks_tools(judge: Judge, result: Result) -> bool:
+    """Whether it was not run because its toolchain is not installed."""
+    if result.verdict is not Verdict.JE or result.cases or not result.language:
+        return False
+    try:
+        find_toolchain(judge.languages[result.language])
+    except JudgeError:
+        return True
+    return False
 
 
 def generate(
@@ -69,7 +82,7 @@ def validate(
                 case.input,
                 case.input,
                 limits=tool.limits,
-                args=case.validator_args,
+                args=tool.args_by_input.get(case.input, case.validator_args),
                 files=case.files,
                 is_text=case.is_text,
                 held_input=case.held_input,
@@ -115,6 +128,12 @@ def _objection(validator: Tool, outcome: Outcome) -> Objection | None:
         return None
     if outcome.exit_code is None:
         return Objection(validator.path, outcome.message, False, outcome.verdict)
+    # An assertion is a way to refuse. Any other crash may as well be the validator's own bug.
+    if (outcome.exception or outcome.exit_code < 0) and "assert" not in outcome.exception.lower():
+        text = f"crashed, so the fault may be its own and not the input's: {outcome.message}"
+        return Objection(validator.path, text, False, outcome.verdict)
     said = outcome.stderr_preview.strip() or outcome.output_preview.strip()
     message = said.rpartition("\n")[2] or outcome.message or f"exit code {outcome.exit_code}"
+    if outcome.exit_code == 0:
+        message += f" (only exit code {validator.fine_exits[0]} means valid)"
     return Objection(validator.path, message, True, outcome.verdict)

@@ -24,8 +24,8 @@ class Tool:
     source: Submission
     limits: Limits
     fine_exits: tuple[int, ...] = (0,)
-    args_by_case: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
-    """For a validator: in place of the `validator_args` of these cases."""
+    args_by_input: Mapping[Path, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """For a validator: in place of the `validator_args` of the cases with these inputs."""
 
 
 class Score(StrEnum):
@@ -121,6 +121,8 @@ class Kit:
     authority_source: Submission | None = None
     """The program at `authority`, where it can be read."""
     probes: tuple[Probe, ...] = ()
+    unrun_validators: tuple[Path, ...] = ()
+    """Those in a language that is not known. They might refuse what the others let through."""
 
     @property
     def authority(self) -> Path | None:

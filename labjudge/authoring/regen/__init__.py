@@ -1,7 +1,7 @@
 """Rebuilds a problem's generated inputs and its answers: all of them, or none."""
 
 from labjudge.authoring.regen.inputs import check_inputs
-from labjudge.authoring.regen.rebuild import obstacle_to, planned_runs, regenerate
+from labjudge.authoring.regen.rebuild import obstacle_to, planned_runs, refusal_to_write, regenerate
 from labjudge.authoring.regen.report import Change, Finding, InputFault, Kind, Regenerated
 
 __all__ = [
@@ -13,5 +13,6 @@ __all__ = [
     "check_inputs",
     "obstacle_to",
     "planned_runs",
+    "refusal_to_write",
     "regenerate",
 ]

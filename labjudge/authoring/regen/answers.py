@@ -10,13 +10,16 @@ from labjudge.fileio.folders import is_unreadable
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.compare import compare
 from labjudge.judging.judge import Entry, Judge, Progress
-from labjudge.judging.trials import with_only
+from labjudge.judging.trials import lacks_tools, with_only
 from labjudge.model.errors import InputError
 from labjudge.model.kit import Kit
-from labjudge.model.problem import Case, Problem
+from labjudge.model.problem import OWN_FORMAT, Case, Problem
 from labjudge.model.result import Result
+from labjudge.model.submission import Submission
 from labjudge.model.verdict import Verdict
 
+BLOCKING = (Verdict.WA, Verdict.JE)
+"""A solver that the judge failed to run might have disagreed."""
 _DECLINED = "exit code 77"
 """How a brute-force solver says that a case is too large for it."""
 
@@ -30,7 +33,7 @@ def make_answers(
     source = read_submission(reference, judge.languages)
     entry = Entry(with_only(problem, cases), source, wants_output=True)
     (result,) = judge.results([entry], progress)
-    if errors := list(_findings(reference, result, Kind.REJECTED)):
+    if errors := list(findings_in(reference, result, Kind.REJECTED)):
         return {}, errors
     printed = {case.outcome.case: case.outcome.output for case in result.cases}
     answers = {}
@@ -58,12 +61,16 @@ def hear_referee(
         return []
     entry = Entry(with_only(problem, refereed), read_submission(reference, judge.languages))
     (result,) = judge.results([entry], progress)
-    return list(_findings(reference, result, Kind.REJECTED))
+    return list(findings_in(reference, result, Kind.REJECTED))
 
 
 def solvers_in(kit: Kit) -> list[Path]:
-    right = [solution.path for solution in kit.solutions if solution.expectation.is_right]
+    right = [solution.path for solution in kit.right_solutions]
     return [path for path in (*right, *kit.cross_checks) if path != kit.reference]
+
+
+def source_of(judge: Judge, kit: Kit, path: Path) -> Submission:
+    return kit.source_at(path) or read_submission(path, judge.languages)
 
 
 def cross_check(
@@ -78,19 +85,24 @@ def cross_check(
     entries: dict[Path, Entry] = {}
     for path in solvers_in(kit):
         try:
-            entries[path] = Entry(flat, read_submission(path, judge.languages), owner=str(path))
+            entries[path] = Entry(flat, source_of(judge, kit, path), owner=str(path))
         except InputError as error:
             verdict = Verdict.JE if is_unreadable(error) else Verdict.CE
             findings.append(Finding(path, None, Kind.FAILED, error.mistakes[0].text, verdict))
     for path, result in zip(entries, judge.results(entries.values(), progress), strict=True):
-        found = _findings(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
+        found = findings_in(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
+        # A package may accept a solution that earns less than all, or hold one for other tools.
+        if problem.format != OWN_FORMAT and result.verdict is Verdict.AC:
+            found = iter(())
+        elif problem.format != OWN_FORMAT and lacks_tools(judge, result):
+            continue
         findings += (f for f in found if path not in kit.cross_checks or f.message != _DECLINED)
         if any(case.outcome.verdict in (Verdict.AC, Verdict.WA) for case in result.cases):
             answered.append(path)
     return findings, answered
 
 
-def _findings(solver: Path, result: Result, if_wrong: Kind) -> Iterator[Finding]:
+def findings_in(solver: Path, result: Result, if_wrong: Kind) -> Iterator[Finding]:
     if not result.cases:
         yield Finding(solver, None, Kind.FAILED, result.message, result.verdict)
     for outcome in (case.outcome for case in result.cases):

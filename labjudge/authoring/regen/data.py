@@ -39,6 +39,16 @@ def output_of(store: FileStore, printed: Blob, is_text: bool) -> Output:
     return Output(printed, read)
 
 
+def copy_of(store: FileStore, path: Path, is_text: bool) -> Blob:
+    """The file as judging reads it, safe from what becomes of the file."""
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(_as_read(path, is_text))
+        copy.seek(0)
+        blob = blob_of(chunks(copy))
+        store.add_stream(copy, blob)
+    return blob
+
+
 def why_not_text(store: FileStore, printed: Blob, is_text: bool) -> str | None:
     with store.open(printed) as stream:
         if is_text and (line := first_line_not_text(stream)):

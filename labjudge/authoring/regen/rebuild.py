@@ -3,39 +3,53 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from labjudge.authoring.regen.answers import cross_check, hear_referee, make_answers, solvers_in
+from labjudge.authoring.regen.answers import (
+    BLOCKING,
+    cross_check,
+    hear_referee,
+    make_answers,
+    solvers_in,
+)
 from labjudge.authoring.regen.data import Output, change_to
+from labjudge.authoring.regen.foreign import regenerate_foreign
 from labjudge.authoring.regen.inputs import Inputs, makes_answer, plan_inputs
 from labjudge.authoring.regen.record import RECORD_NAME
 from labjudge.authoring.regen.report import Finding, Kind, Regenerated
 from labjudge.authoring.regen.writing import write_all
 from labjudge.judging.judge import Judge, Progress
 from labjudge.judging.trials import validate
-from labjudge.model.errors import Mistake
+from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import Kit
-from labjudge.model.problem import Case, Problem
-from labjudge.model.verdict import Verdict
-
-# A solver that the judge failed to run might have disagreed.
-_BLOCKING = (Verdict.WA, Verdict.JE)
+from labjudge.model.problem import OWN_FORMAT, Case, Problem
 
 
 def obstacle_to(problem: Problem, kit: Kit) -> Mistake | None:
     """Set where regen can only have been asked for answers, and has no way to make them."""
     cases = tuple(problem.root.cases())
-    if kit.reference or problem.build_rules.suite:
+    is_own = problem.format == OWN_FORMAT
+    if (kit.reference if is_own else kit.authority) or problem.build_rules.suite:
         return None
-    if any(case.recipe for case in cases) or (problem.directory / RECORD_NAME).exists():
+    has_record = is_own and (problem.directory / RECORD_NAME).exists()
+    if has_record or any(case.recipe for case in cases):
         return None
     answers = [case.answer for case in cases if case.procedure.yields_answer]
     if not answers or (kit.validators and all(answer.exists() for answer in answers)):
         return None
     text = "has no reference to make answers with; add reference.py, or one in any language"
+    if not is_own:
+        text = "has no right solution in a known language to make answers with"
     return Mistake(problem.directory, text)
 
 
-def planned_runs(problem: Problem, kit: Kit) -> int:
+def refusal_to_write(problem: Problem) -> Mistake | None:
+    text = "is a zip, and regen writes only into folders; unzip it, or add --check"
+    return Mistake(problem.archive, text) if problem.archive else None
+
+
+def planned_runs(problem: Problem, kit: Kit) -> int | None:
     """What `progress` will have been told in all, if nothing fails and no case is removed."""
+    if problem.format != OWN_FORMAT:
+        return None
     each = len(kit.validators) + len(solvers_in(kit))
     return sum(
         each
@@ -49,8 +63,12 @@ def planned_runs(problem: Problem, kit: Kit) -> int:
 def regenerate(
     judge: Judge, problem: Problem, kit: Kit, write: bool, progress: Progress = lambda _: None
 ) -> Regenerated:
+    if write and (mistake := refusal_to_write(problem)):
+        raise InputError([mistake])
     if problem.build_rules.suite:
         return Regenerated(problem)
+    if problem.format != OWN_FORMAT:
+        return regenerate_foreign(judge, problem, kit, write, progress)
     inputs = plan_inputs(judge, problem, kit, progress)
     cases = inputs.cases
     notes = tuple(_record_warnings(problem, inputs))
@@ -90,11 +108,11 @@ def regenerate(
         answer_count=len(answers),
         generated_count=len(inputs.record),
         validated_count=len(cases) if kit.validators else 0,
-        errors=tuple(finding for finding in findings if finding.verdict in _BLOCKING),
+        errors=tuple(finding for finding in findings if finding.verdict in BLOCKING),
         warnings=(
             *notes,
             *_answer_warnings(cases, kit),
-            *(finding for finding in findings if finding.verdict not in _BLOCKING),
+            *(finding for finding in findings if finding.verdict not in BLOCKING),
         ),
         cross_checks=tuple(answered),
     )

@@ -23,6 +23,8 @@ class Kind(StrEnum):
     REJECTED = "rejected"
     """By the referee or by a hand-written answer, where there is no reference to disagree with."""
     UNANSWERED = "unanswered"
+    UNVALIDATED = "unvalidated"
+    """A validator of a package in another format does not run here."""
     DAMAGED_RECORD = "damaged_record"
 
 

@@ -12,6 +12,7 @@ from labjudge.authoring.regen.report import Regenerated
 from labjudge.cache.files import FileStore
 from labjudge.fileio.atomic import Source, replace_all
 from labjudge.model.errors import InputError
+from labjudge.model.problem import Problem
 
 
 def write_all(
@@ -41,11 +42,24 @@ def write_all(
     if report.changes_record:
         sources[directory / RECORD_NAME] = record_bytes(inputs.record) if inputs.record else None
 
+    _replace(sources, directory)
+    for folder in {case.input.parent for case in inputs.dropped}:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def write_foreign(
+    store: FileStore, problem: Problem, inputs: Mapping[Path, Path], answers: Mapping[Path, Output]
+) -> None:
+    """Both are by the file to write. There is no record."""
+    sources: dict[Path, Source] = {**inputs}
+    sources |= {path: partial(store.open, answer.printed) for path, answer in answers.items()}
+    _replace(sources, problem.directory)
+
+
+def _replace(sources: Mapping[Path, Source], directory: Path) -> None:
     try:
         replace_all(sources)
     except OSError as error:
         text = f"the cases cannot be written, and none was changed: {error.strerror}"
         raise InputError.at(directory, text) from error
-    for folder in {case.input.parent for case in inputs.dropped}:
-        with suppress(OSError):
-            folder.rmdir()

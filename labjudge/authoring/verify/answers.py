@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from labjudge.authoring.verify.blame import culprit, of_judge_error
 from labjudge.authoring.verify.expectations import is_flawless, shortcoming
-from labjudge.authoring.verify.findings import Finding, Kind, Level
-from labjudge.authoring.verify.solutions import Row
+from labjudge.authoring.verify.findings import Finding, Kind, Level, is_ours
+from labjudge.authoring.verify.solutions import Row, dated_cases
 from labjudge.authoring.verify.tree import with_cases
 from labjudge.fileio.text import first_line_not_text
 from labjudge.judging import score
@@ -40,7 +40,7 @@ def check_stored(cases: Sequence[Case]) -> Iterator[Finding]:
     """What can be seen without running anything."""
     for case in cases:
         # An input that is yet to be written has been reported, and its answer comes with it.
-        if case.held_input or not _needs_answer(case):
+        if case.held_input or case.held_answer or not _needs_answer(case):
             continue
         text = ""
         if not case.answer.exists():
@@ -74,12 +74,13 @@ def check_reference(
         return {case.name: replace(case, held_answer=o.output or nothing) for case, o in made}
 
     failed: set[str] = set()
-    stand_ins = with_own_answers(
-        [c for c in cases if _needs_answer(c) and (c.held_input or not has_answer(c))]
-    )
+    stand_ins = with_own_answers([case for case in cases if _wants_stand_in(problem, case)])
     cases = [stand_ins.get(case.name, case) for case in cases]
     entry = Entry(with_only(problem, cases), source)
-    (result,) = replace(judge, reuse_runs=False).results([entry], progress)
+    (result,) = judge.results([entry], progress)
+    if dated := dated_cases(judge, problem, Row(reference, source, result), cases):
+        replace(judge, reuse_runs=False).results([Entry(with_only(problem, dated), source)])
+        (result,) = judge.results([entry])
     if result.message and not result.cases:
         level = Level.FAILURE if result.verdict is Verdict.JE else Level.ERROR
         finding = Finding(level, Kind.BUILD, f"does not build: {result.message}", reference.name)
@@ -109,6 +110,12 @@ def check_reference(
 
 def _needs_answer(case: Case) -> bool:
     return not case.test and case.procedure.yields_answer
+
+
+def _wants_stand_in(problem: Problem, case: Case) -> bool:
+    """In our own format an input is held because it changes, and its answer with it."""
+    is_changing = is_ours(problem) and case.held_input is not None
+    return _needs_answer(case) and (is_changing or not has_answer(case))
 
 
 def _may_be_stale(case: Case, outcome: Outcome) -> bool:

@@ -8,8 +8,17 @@ from labjudge.authoring.verify.builds import check_builds
 from labjudge.authoring.verify.completeness import missing_parts
 from labjudge.authoring.verify.duplicates import duplicates
 from labjudge.authoring.verify.expectations import meets
-from labjudge.authoring.verify.findings import Finding, Kind, Level, merged, name_in, of_mistakes
+from labjudge.authoring.verify.findings import (
+    Finding,
+    Kind,
+    Level,
+    is_ours,
+    merged,
+    name_in,
+    of_mistakes,
+)
 from labjudge.authoring.verify.inputs import check_generated, check_valid, content_key, has_input
+from labjudge.authoring.verify.probes import check_input_probes, check_output_probes
 from labjudge.authoring.verify.referees import check_referees
 from labjudge.authoring.verify.solutions import Row, findings_of, judge_solutions
 from labjudge.authoring.verify.timings import check_margins
@@ -36,7 +45,7 @@ class Report:
 
 
 def unloadable(name: str, error: InputError) -> Report:
-    return Report(name, tuple(of_mistakes(error.mistakes)))
+    return Report(name, tuple(merged(of_mistakes(error.mistakes))))
 
 
 def verify_problem(judge: Judge, problem: Problem, progress: Progress = lambda _: None) -> Report:
@@ -49,6 +58,10 @@ def verify_problem(judge: Judge, problem: Problem, progress: Progress = lambda _
     except (JudgeError, OSError) as error:
         checkup.findings.append(Finding(Level.FAILURE, Kind.JUDGE, printable_lines(str(error))))
     return Report(problem.id, tuple(merged(checkup.findings)), checkup.problem, tuple(checkup.rows))
+
+
+def _is_right(row: Row) -> bool:
+    return row.solution.expectation.is_right and bool(row.is_as_expected)
 
 
 class _Checkup:
@@ -71,15 +84,34 @@ class _Checkup:
                 return
             usable = {case.name for case in self.problem.root.cases()}
         else:
-            usable = self._inputs(builds.kit, builds.kit.validators == kit.validators)
+            has_all = builds.kit.validators == kit.validators and not kit.unrun_validators
+            usable = self._inputs(builds.kit, has_all)
         usable -= builds.unrefereed
+        has_limit = self._time_limit()
+        if not has_limit:
+            sure = (one for one in kit.solutions if not one.expectation.must_be_too_slow)
+            kit = replace(kit, solutions=tuple(sure))
 
         stale = self._reference(kit, self._cases(usable))
         cases = list(filter(has_answer, self._cases(usable)))
         self._solutions(kit, cases, stale)
-        right = (r.source for r in self.rows if meets(r.result, RIGHT))
+        right = (r.source for r in self.rows if meets(r.result, RIGHT) or _is_right(r))
         self.findings += check_referees(judge, self.problem, cases, next(right, None))
-        self.findings += check_margins(judge, self.problem, cases, self.rows)
+        if not builds.unrefereed:
+            self.findings += check_output_probes(judge, self.problem, kit.probes)
+        if has_limit:
+            self.findings += check_margins(judge, self.problem, cases, self.rows)
+
+    def _time_limit(self) -> bool:
+        """Whether it is known. If not, all that does not hang on it can still be checked."""
+        try:
+            if self.problem.time_rule:
+                self.problem = self._judge.completed(self.problem)
+        except InputError as error:
+            for finding in of_mistakes(error.mistakes, kind=Kind.TIME_LIMIT):
+                self.findings.append(replace(finding, file=self.problem.id))
+            return False
+        return True
 
     def _cases(self, names: set[str]) -> list[Case]:
         return [case for case in self.problem.root.cases() if case.name in names]
@@ -107,7 +139,7 @@ class _Checkup:
                 self.findings += of_mistakes(
                     unreadable(error.filename, error).mistakes, self.problem
                 )
-        self.findings += duplicates(self.problem.root, contents)
+        self.findings += duplicates(self.problem.root, contents, not is_ours(self.problem))
 
         cases = self._cases(set(contents))
         objections = list(check_valid(judge, self.problem, kit, cases, self._progress))
@@ -116,13 +148,17 @@ class _Checkup:
             refused = {name for finding in objections for name in finding.cases}
             valid = self._cases(contents.keys() - refused)
             self.findings += check_validators(judge, self.problem, kit, valid)
+        self.findings += check_input_probes(judge, self.problem, kit, has_all_validators)
         return set(contents)
 
     def _reference(self, kit: Kit, cases: Sequence[Case]) -> frozenset[str]:
         """Gives the cases whose answers are stale."""
         if kit.reference is None:
             return frozenset()
-        reference = Solution(name_in(self.problem, kit.reference), kit.reference, RIGHT)
+        filed = (one for one in kit.solutions if one.path == kit.reference)
+        reference = next(
+            filed, Solution(name_in(self.problem, kit.reference), kit.reference, RIGHT)
+        )
         suite = self.problem.build_rules.suite
         source = (suite and suite.reference) or self._sources([reference]).get(reference)
         if source is None:
@@ -139,7 +175,8 @@ class _Checkup:
         problem = self.problem
         explained = {case.name for case in problem.root.cases()} - {case.name for case in usable}
         explained |= {name for f in self.findings if f.kind is Kind.CHECKER for name in f.cases}
-        rows = judge_solutions(self._judge, problem, self._sources(kit.solutions), self._progress)
+        sources = self._sources(one for one in kit.solutions if one.path != kit.reference)
+        rows = judge_solutions(self._judge, problem, sources, self._progress)
         self.rows += rows
         for finding in (f for row in rows for f in findings_of(row, problem, explained)):
             if finding.kind is Kind.SOLUTION and stale.intersection(finding.cases):
@@ -151,7 +188,9 @@ class _Checkup:
         sources = {}
         for solution in solutions:
             try:
-                sources[solution] = read_submission(solution.path, self._judge.languages)
+                sources[solution] = solution.source or read_submission(
+                    solution.path, self._judge.languages
+                )
             except InputError as error:
                 self.findings += of_mistakes(error.mistakes, self.problem, kind=Kind.BUILD)
         return sources

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.authoring.verify.findings import Finding, Kind, Level, is_ours
 from labjudge.model.kit import Kit
 from labjudge.model.problem import Problem
 
@@ -10,9 +10,14 @@ from labjudge.model.problem import Problem
 def missing_parts(problem: Problem, kit: Kit) -> Iterator[Finding]:
     has_inputs = problem.build_rules.suite is None
     has_solver = kit.reference or any(solution.expectation.is_right for solution in kit.solutions)
+    # Some formats hold test data alone, and have no place for the rest.
+    is_whole = is_ours(problem) or bool(kit.reference or kit.solutions)
+    has_validator = kit.validators or kit.unrun_validators
     lacks = {
-        "there is no statement": kit.statement is None,
-        "there is no validator, so nothing checks the inputs": has_inputs and not kit.validators,
+        "there is no statement": is_whole and kit.statement is None,
+        "there is no validator, so nothing checks the inputs": (
+            is_whole and has_inputs and not has_validator
+        ),
         "there is no sample, so students see no case": not any(
             case.is_sample for case in problem.root.cases()
         ),

@@ -8,15 +8,17 @@ from labjudge.model.problem import Group
 from labjudge.model.text import printable
 
 
-def duplicates(root: Group, contents: Mapping[str, Hashable]) -> Iterator[Finding]:
+def duplicates(
+    root: Group, contents: Mapping[str, Hashable], by_group: bool = False
+) -> Iterator[Finding]:
     """`contents` has, by case, all that a run is given. A case without any is passed over."""
     placed = list(homes(root))
     # Subtasks share inputs on purpose.
-    has_subtasks = len({group.name for group, case in placed if case.points}) > 1
+    by_group = by_group or len({group.name for group, case in placed if case.points}) > 1
     first_with: dict[Hashable, str] = {}
     for group, case in placed:
         if case.name in contents:
-            key = contents[case.name], group.name if has_subtasks else None
+            key = contents[case.name], group.name if by_group else None
             if (first := first_with.setdefault(key, case.name)) != case.name:
                 text = f"the same input as {printable(first)}"
                 yield Finding(Level.ADVICE, Kind.DUPLICATE, text, None, (case.name,))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+from labjudge.fileio.scratch import as_named
 from labjudge.model.errors import Mistake
-from labjudge.model.problem import Problem
+from labjudge.model.problem import OWN_FORMAT, Problem
 from labjudge.model.text import printable
 
 
@@ -49,12 +50,26 @@ class Finding:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first. Those that differ only in their cases become one."""
+    """The gravest first. Those that differ only in their cases become one.
+
+    A zip is called by its own name, and not by the folder that it was unpacked in.
+    """
     cases: dict[Finding, dict[str, None]] = {}
     for finding in findings:
-        cases.setdefault(replace(finding, cases=()), {}).update(dict.fromkeys(finding.cases))
+        file = finding.file and as_named(finding.file)
+        bare = replace(finding, message=as_named(finding.message), file=file, cases=())
+        cases.setdefault(bare, {}).update(dict.fromkeys(finding.cases))
     whole = (replace(finding, cases=tuple(names)) for finding, names in cases.items())
     return sorted(whole, key=lambda f: (list(Level).index(f.level), list(Kind).index(f.kind)))
+
+
+def is_ours(problem: Problem) -> bool:
+    return problem.format == OWN_FORMAT
+
+
+def junk_level(problem: Problem) -> Level:
+    """Other formats do not ask that junk be refused, so a package is no less valid for it."""
+    return Level.ERROR if is_ours(problem) else Level.ADVICE
 
 
 def name_in(problem: Problem, path: Path | str) -> str:

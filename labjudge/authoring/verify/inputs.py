@@ -1,17 +1,20 @@
 """Checks that generated inputs are up to date, and that every input is valid."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 from labjudge.authoring.regen import check_inputs
-from labjudge.authoring.verify.findings import Finding, Kind, Level, name_in
+from labjudge.authoring.verify.findings import Finding, Kind, Level, is_ours, name_in, of_mistakes
 from labjudge.authoring.verify.tree import with_cases
 from labjudge.cache.files import FileStore
 from labjudge.fileio.folders import content_of
 from labjudge.judging.judge import Judge, Progress
 from labjudge.judging.trials import Objection, validate, with_only
+from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.kit import Kit
 from labjudge.model.problem import Case, Problem
 from labjudge.model.stored import Blob
+from labjudge.model.text import printable_lines
 from labjudge.model.verdict import Verdict
 
 _TRIAL_CASES = 2
@@ -37,6 +40,8 @@ def check_generated(
     judge: Judge, problem: Problem, kit: Kit, progress: Progress
 ) -> tuple[Problem, list[Finding]]:
     """Also gives the problem with its inputs as `regen` would make them."""
+    if not is_ours(problem):
+        return _with_made_data(judge, problem)
     makeable, findings = [], []
     for case in problem.root.cases():
         # If not, its generator has been reported as missing or broken.
@@ -53,6 +58,22 @@ def check_generated(
     return with_cases(problem, {case.name: case for case in made.root.cases()}), findings
 
 
+def _with_made_data(judge: Judge, problem: Problem) -> tuple[Problem, list[Finding]]:
+    """Another format keeps no record, and its inputs count as they are."""
+    try:
+        made = judge.completed(replace(problem, time_rule=None))
+    except InputError as error:
+        findings = list(of_mistakes(error.mistakes, problem, kind=Kind.GENERATED))
+    except JudgeError as error:
+        findings = [Finding(Level.FAILURE, Kind.GENERATED, printable_lines(str(error)))]
+    else:
+        problem, findings = replace(made, time_rule=problem.time_rule), []
+    missing = tuple(case.name for case in problem.root.cases() if not has_input(case))
+    if missing:
+        findings.append(Finding(Level.ERROR, Kind.GENERATED, "the input is missing", None, missing))
+    return replace(problem, makings=None), findings
+
+
 def check_valid(
     judge: Judge, problem: Problem, kit: Kit, cases: Sequence[Case], progress: Progress
 ) -> Iterator[Finding]:
@@ -64,10 +85,10 @@ def check_valid(
             objections += validate(judge, [validator], cases[_TRIAL_CASES:], progress)
         for case, objection in zip(cases, objections, strict=False):
             if objection:
-                yield _finding(problem, case, objection)
+                yield finding_of(problem, case, objection)
 
 
-def _finding(problem: Problem, case: Case, objection: Objection) -> Finding:
+def finding_of(problem: Problem, case: Case, objection: Objection) -> Finding:
     if objection.verdict is Verdict.JE:
         level, kind, what = Level.FAILURE, Kind.JUDGE, "could not be run"
     elif objection.is_about_input:

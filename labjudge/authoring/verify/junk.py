@@ -19,24 +19,31 @@ class Junk:
     content: bytes
     may_be_right: bool = False
     """By chance, on some case. Accepting it is a fault only if that happens on every case."""
+    is_like_right: bool = False
+    """It is text, and the right output is words: the problem may ask for no more than that."""
 
 
 def junk_outputs(right: bytes | None) -> list[Junk]:
     """`right` is a right output, or None where a run leaves none, as in a dialogue."""
-    junk = [Junk("words", _WORDS), Junk("bytes that are not UTF-8", _NOT_UTF8)]
+    has_numbers = right is not None and _NUMBER.search(right)
+    is_words = bool(right and right.strip() and not has_numbers)
+    junk = [
+        Junk("words", _WORDS, is_like_right=is_words),
+        Junk("bytes that are not UTF-8", _NOT_UTF8),
+    ]
     if right is None or right.strip():
         junk.insert(0, Junk("empty output", b"", may_be_right=right is None))
-    has_numbers = right is not None and _NUMBER.search(right)
     shape = right if right and has_numbers else b"1 1\n1\n"
     numbers = {"huge numbers": _HUGE, "huge negative numbers": b"-" + _HUGE}
     if has_numbers:
         numbers["nan for each number"] = b"nan"
     junk += [
-        Junk(name, _NUMBER.sub(number, shape, _MOST_NUMBERS_REPLACED), may_be_right=True)
+        Junk(name, _NUMBER.sub(number, shape, _MOST_NUMBERS_REPLACED), True, is_words)
         for name, number in numbers.items()
     ]
     if right and right.strip():
-        junk.append(Junk("a right output with junk after it", _ended(right) + _WORDS))
+        longer = _ended(right) + _WORDS
+        junk.append(Junk("a right output with junk after it", longer, is_like_right=is_words))
     return [one for one in junk if right is None or one.content.split() != right.split()]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from labjudge.authoring.verify.blame import culprit, of_judge_error, referees_of
-from labjudge.authoring.verify.findings import Finding, Kind, Level
+from labjudge.authoring.verify.findings import Finding, Kind, Level, junk_level
 from labjudge.authoring.verify.inputs import input_of
 from labjudge.authoring.verify.junk import Junk, junk_outputs
 from labjudge.judging.judge import Entry, Judge
@@ -41,13 +41,21 @@ def check_referees(
         for case, right in zip(chosen, _right_outputs(judge, problem, chosen, solver), strict=True)
         for junk in junk_outputs(right)
     ]
-    if not probes:
-        return
-    runs = [_run(probe, str(number)) for number, probe in enumerate(probes)]
+    outcomes = rulings_on(judge, problem, [(probe.case, probe.junk.content) for probe in probes])
+    yield from _findings(list(zip(probes, outcomes, strict=True)), junk_level(problem))
+
+
+def rulings_on(
+    judge: Judge, problem: Problem, outputs: Sequence[tuple[Case, bytes]]
+) -> list[Outcome]:
+    """What a program would get that printed each of these on its case."""
+    if not outputs:
+        return []
+    runs = [_run(case, content, str(number)) for number, (case, content) in enumerate(outputs)]
     # Without the problem's rules, under which a driver could take the printer's place.
     bare = with_only(replace(problem, build_rules=BuildRules()), runs)
     (result,) = judge.results([Entry(bare, Submission((File("main.py", _PRINTER.encode()),)))])
-    yield from _findings(list(zip(probes, outcomes_of(result, runs), strict=True)))
+    return outcomes_of(result, runs)
 
 
 def _chosen(judge: Judge, cases: Sequence[Case]) -> list[Case]:
@@ -82,8 +90,7 @@ def _right_outputs(
     return (store.read(outputs[case.name]) if case.name in outputs else None for case in cases)
 
 
-def _run(probe: _Probe, name: str) -> Case:
-    case, content = probe.case, probe.junk.content
+def _run(case: Case, content: bytes, name: str) -> Case:
     return replace(
         case,
         name=name,
@@ -97,9 +104,9 @@ def _run(probe: _Probe, name: str) -> Case:
     )
 
 
-def _findings(tried: Sequence[tuple[_Probe, Outcome]]) -> Iterator[Finding]:
+def _findings(tried: Sequence[tuple[_Probe, Outcome]], level: Level) -> Iterator[Finding]:
     def earns(outcome: Outcome) -> bool:
-        return outcome.verdict is Verdict.AC and outcome.credit > 0
+        return outcome.verdict is Verdict.AC and outcome.credit > 0 and outcome.points != 0
 
     refused_somewhere = {probe.junk.name for probe, outcome in tried if not earns(outcome)}
     accepted: dict[str, list[_Probe]] = {}
@@ -116,20 +123,25 @@ def _findings(tried: Sequence[tuple[_Probe, Outcome]]) -> Iterator[Finding]:
         else:
             yield of_judge_error(probe.case, outcome, "junk")
     for name, probes in accepted.items():
-        yield _finding(name, probes, f"accepts junk: {_kinds(probes)}")
+        text = f"accepts junk: {_kinds(probes)}"
+        if "words" not in refused_somewhere and all(probe.junk.is_like_right for probe in probes):
+            text += "\nThat is a fault unless any words are a right answer."
+            yield _finding(Level.ADVICE, name, probes, text)
+        else:
+            yield _finding(level, name, probes, text)
     for name, failures in crashed.items():
         probes = [probe for probe, _ in failures]
         text = (
             f"gives no ruling on junk, which would leave a student's mark open: {_kinds(probes)}\n"
             f"On {probes[0].junk.name}: {failures[0][1].message}"
         )
-        yield _finding(name, probes, text)
+        yield _finding(level, name, probes, text)
 
 
 def _kinds(probes: Sequence[_Probe]) -> str:
     return "; ".join(dict.fromkeys(probe.junk.name for probe in probes))
 
 
-def _finding(referee: str, probes: Sequence[_Probe], text: str) -> Finding:
+def _finding(level: Level, referee: str, probes: Sequence[_Probe], text: str) -> Finding:
     cases = tuple(dict.fromkeys(probe.case.name for probe in probes))
-    return Finding(Level.ERROR, Kind.CHECKER, text, referee, cases)
+    return Finding(level, Kind.CHECKER, text, referee, cases)

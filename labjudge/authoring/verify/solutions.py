@@ -1,21 +1,30 @@
-"""Judges the solutions on the problem's own tree, sparing the time of those that are too slow."""
+"""Judges the solutions on the problem's own tree, sparing the time of those that are too slow.
 
-from collections.abc import Collection, Iterator, Mapping
+Runs come from the cache, so groups that share a case share its run. Those whose time is near
+enough to the limit to matter are made again, unless this command has just made them.
+"""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from labjudge.authoring.verify.blame import of_judge_error
-from labjudge.authoring.verify.expectations import meets, surprise
+from labjudge.authoring.verify.expectations import cases_yet_needed, meets, remark, surprise
 from labjudge.authoring.verify.findings import Finding, Kind, Level
-from labjudge.authoring.verify.tree import hasty
+from labjudge.authoring.verify.inputs import content_key
+from labjudge.authoring.verify.margins import ACCEPTED_MARGIN
+from labjudge.authoring.verify.tree import has_grader, hasty
 from labjudge.judging import score
 from labjudge.judging.judge import Entry, Judge, Progress
-from labjudge.languages.toolchain import find_toolchain
-from labjudge.model.errors import JudgeError
+from labjudge.judging.trials import lacks_tools, with_only
 from labjudge.model.kit import Score, Solution
-from labjudge.model.problem import Problem
+from labjudge.model.problem import Case, Problem, StopRule
 from labjudge.model.result import Outcome, Result
 from labjudge.model.submission import Submission
+from labjudge.model.text import printable
 from labjudge.model.verdict import Verdict
+
+_NEAR_SHARE = 1 / (2 * ACCEPTED_MARGIN)
+"""A quicker run would have to take twice as long now to change any verdict or advice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +37,17 @@ class Row:
     is_cut_short: bool = False
     """Stopped at a TLE that settled its verdict. The score is what it had earned by then."""
     is_skipped: bool = False
-    """Its toolchain is not installed."""
+    """Its language is not known, or its toolchain is not installed."""
+    more: tuple[Outcome, ...] = ()
+    """Cases that do not count towards the result, but that its expectation speaks of."""
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
-        return {case.outcome.case: case.outcome for case in self.result.cases}
+        return {o.case: o for o in (*(case.outcome for case in self.result.cases), *self.more)}
+
+    @property
+    def is_as_expected(self) -> bool | None:
+        return meets(self.result, self.solution.expectation, self.more)
 
 
 def judge_solutions(
@@ -40,33 +55,16 @@ def judge_solutions(
 ) -> list[Row]:
     # As in `regen`, the jury may use any language.
     real = replace(problem, build_rules=replace(problem.build_rules, languages=None))
-    quick = replace(real, root=hasty(real.root))
-
-    def results(trees: Mapping[Solution, Problem], progress: Progress | None) -> None:
-        for is_timed in (True, False):
-            some = [solution for solution in trees if _is_timed(solution) is is_timed]
-            entries = (Entry(trees[solution], sources[solution]) for solution in some)
-            runner = replace(judge, reuse_runs=False) if is_timed else judge
-            found.update(zip(some, runner.results(entries, progress), strict=True))
-
-    def has_more(solution: Solution) -> bool:
-        outcomes = {case.outcome.case: case.outcome for case in found[solution].cases}
-        return bool(outcomes and score.next_batches(real.root, outcomes))
-
-    found: dict[Solution, Result] = {}
-    needs_score = {s for s in sources if s.expectation.score is Score.PARTIAL}
-    results({s: real if s in needs_score else quick for s in sources}, progress)
-    results({s: real for s in sources if has_more(s) and not _ran_out_of_time(found[s])}, None)
-    return [
-        Row(
-            solution,
-            source,
-            found[solution],
-            has_more(solution),
-            _lacks_tools(judge, found[solution]),
-        )
-        for solution, source in sources.items()
-    ]
+    known = {solution: sources[solution] for solution in sources if not solution.unknown_language}
+    rows = _rows(judge, real, known, progress)
+    cases = list(real.root.cases())
+    dated = {s: some for s in rows if (some := dated_cases(judge, real, rows[s], cases))}
+    if dated:
+        # The new runs take the old ones' place in the cache.
+        entries = (Entry(with_only(real, dated[solution]), known[solution]) for solution in dated)
+        replace(judge, reuse_runs=False).results(entries)
+        rows |= _rows(judge, real, {solution: known[solution] for solution in dated}, None)
+    return [rows.get(s) or _unknown(real, s, source) for s, source in sources.items()]
 
 
 def findings_of(row: Row, problem: Problem, explained: Collection[str]) -> Iterator[Finding]:
@@ -76,8 +74,12 @@ def findings_of(row: Row, problem: Problem, explained: Collection[str]) -> Itera
         yield Finding(Level.ADVICE, Kind.SKIPPED, f"was not run: {result.message}", solution.name)
     elif result.verdict is Verdict.JE and not result.cases:
         yield Finding(Level.FAILURE, Kind.JUDGE, f"was not run: {result.message}", solution.name)
-    elif meets(result, solution.expectation) is False:
-        yield surprise(solution, result)
+    elif row.is_as_expected is False:
+        yield surprise(solution, result, row.more)
+    elif result.verdict is Verdict.JE and result.message:
+        yield Finding(Level.ERROR, Kind.CHECKER, f"a grader gives no ruling: {result.message}")
+    elif finding := remark(solution, result):
+        yield finding
     outcomes = row.outcomes
     for case in problem.root.cases():
         outcome = outcomes.get(case.name)
@@ -85,19 +87,83 @@ def findings_of(row: Row, problem: Problem, explained: Collection[str]) -> Itera
             yield of_judge_error(case, outcome, f"the output of {solution.name}")
 
 
-def _is_timed(solution: Solution) -> bool:
-    return not solution.expectation.verdicts.isdisjoint({Verdict.AC, Verdict.TLE})
+def _rows(
+    judge: Judge, real: Problem, sources: Mapping[Solution, Submission], progress: Progress | None
+) -> dict[Solution, Row]:
+    quick = replace(real, root=hasty(real.root))
+
+    def results(trees: Mapping[Solution, Problem], progress: Progress | None) -> None:
+        entries = (Entry(tree, sources[solution]) for solution, tree in trees.items())
+        found.update(zip(trees, judge.results(entries, progress), strict=True))
+
+    def has_more(solution: Solution) -> bool:
+        outcomes = {case.outcome.case: case.outcome for case in found[solution].cases}
+        return bool(solution in hurried and outcomes and score.next_batches(real.root, outcomes))
+
+    found: dict[Solution, Result] = {}
+    can_hurry = quick.root != real.root and not has_grader(real.root)
+    hurried = {s for s in sources if can_hurry and not _needs_score(s)}
+    results({s: quick if s in hurried else real for s in sources}, progress)
+    results({s: real for s in sources if has_more(s) and not _ran_out_of_time(found[s])}, None)
+    return {
+        solution: Row(
+            solution,
+            source,
+            found[solution],
+            has_more(solution),
+            lacks_tools(judge, found[solution]),
+            _more(judge, real, solution, source, found[solution]),
+        )
+        for solution, source in sources.items()
+    }
+
+
+def _more(
+    judge: Judge, problem: Problem, solution: Solution, source: Submission, result: Result
+) -> tuple[Outcome, ...]:
+    """From one failure to the next, since each may settle the matter."""
+    more: list[Outcome] = []
+    while names := cases_yet_needed(result, solution.expectation, more):
+        cases = (case for case in problem.root.cases() if case.name in names)
+        (some,) = judge.results([Entry(with_only(problem, cases, StopRule.FIRST_FAILURE), source)])
+        if not some.cases:
+            break
+        more += (case.outcome for case in some.cases)
+    return tuple(more)
+
+
+def dated_cases(judge: Judge, problem: Problem, row: Row, cases: Sequence[Case]) -> list[Case]:
+    """One case for each run that came from an earlier command and whose time matters."""
+    if row.solution.expectation.verdicts.isdisjoint({Verdict.AC, Verdict.TLE}):
+        return []
+    factor = problem.build_rules.time_factors.get(row.result.language, 1)
+    outcomes = row.outcomes
+    dated: dict[Hashable, Case] = {}
+    fresh = set()
+    for case in cases:
+        if (outcome := outcomes.get(case.name)) is None or outcome.verdict is Verdict.JE:
+            continue
+        is_near = outcome.usage.cpu_seconds >= _NEAR_SHARE * factor * case.limits.cpu_seconds
+        if is_near or outcome.verdict is Verdict.TLE:
+            run = case.test or content_key(case, judge.files), case.limits
+            if outcome.cached:
+                dated.setdefault(run, case)
+            else:
+                fresh.add(run)
+    return [case for run, case in dated.items() if run not in fresh]
+
+
+def _unknown(problem: Problem, solution: Solution, source: Submission) -> Row:
+    text = f"{solution.unknown_language} is not a known language; add it to your languages.yaml"
+    result = score.unbuilt(problem.root, Verdict.JE, printable(text))
+    return Row(solution, source, result, is_skipped=True)
+
+
+def _needs_score(solution: Solution) -> bool:
+    expectation = solution.expectation
+    is_partial = expectation.score in (Score.PARTIAL, Score.SHORT_OF_BEST)
+    return is_partial or bool(expectation.score_ranges)
 
 
 def _ran_out_of_time(result: Result) -> bool:
     return any(case.outcome.verdict is Verdict.TLE for case in result.cases)
-
-
-def _lacks_tools(judge: Judge, result: Result) -> bool:
-    if result.verdict is not Verdict.JE or result.cases or not result.language:
-        return False
-    try:
-        find_toolchain(judge.languages[result.language])
-    except JudgeError:
-        return True
-    return False

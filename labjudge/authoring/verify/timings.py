@@ -24,6 +24,7 @@ def check_margins(
     allowed = problem.build_rules.languages
     # A reference in a language that students may not use says nothing of their limit.
     rows = [row for row in rows if allowed is None or row.result.language in allowed]
+    rows = [row for row in rows if row.solution.bounds_time_limit]
     accepted = [
         timing for row in rows if row.solution.expectation.is_right for timing in clock.right(row)
     ]
@@ -38,10 +39,12 @@ def check_margins(
 
 
 def _should_be_too_slow(row: Row) -> bool:
-    verdicts, verdict = row.solution.expectation.verdicts, row.result.verdict
+    expectation, verdict = row.solution.expectation, row.result.verdict
+    if expectation.case_rules:
+        return expectation.must_be_too_slow and bool(row.result.cases)
     if verdict is Verdict.TLE:
-        return verdict in verdicts
-    return verdict is Verdict.AC and verdicts == {Verdict.TLE}
+        return verdict in expectation.verdicts
+    return verdict is Verdict.AC and expectation.must_be_too_slow
 
 
 class _Clock:

@@ -20,11 +20,21 @@ def with_cases(problem: Problem, changed: Mapping[str, Case]) -> Problem:
 
 
 def hasty(group: Group) -> Group:
-    """Stops as soon as the verdict is settled. The verdict is the same; the score may be lower."""
+    """Stops as soon as the verdict is settled. The verdict is the same; the score may be lower.
+
+    A grader may make a verdict out of scores, so a tree with one is left as it is.
+    """
+    if has_grader(group):
+        return group
     children = (hasty(child) if isinstance(child, Group) else child for child in group.children)
-    may_stop = group.verdict_rule is VerdictRule.FIRST_FAILURE
+    may_stop = group.verdict_rule is VerdictRule.FIRST_FAILURE and not group.unscored
     stop_rule = StopRule.FIRST_FAILURE if may_stop else group.stop_rule
     return replace(group, children=tuple(children), stop_rule=stop_rule)
+
+
+def has_grader(group: Group) -> bool:
+    below = (has_grader(child) for child in group.children if isinstance(child, Group))
+    return group.grader is not None or any(below)
 
 
 def homes(group: Group) -> Iterator[tuple[Group, Case]]:

@@ -1,10 +1,12 @@
 """Checks that the validators, between them, refuse junk."""
 
+import io
 from collections.abc import Iterator, Sequence
 
-from labjudge.authoring.verify.findings import Finding, Kind, Level, name_in
+from labjudge.authoring.verify.findings import Finding, Kind, Level, is_ours, junk_level, name_in
 from labjudge.authoring.verify.inputs import input_of
 from labjudge.authoring.verify.junk import junk_inputs
+from labjudge.fileio.text import first_line_not_text
 from labjudge.judging.judge import Judge
 from labjudge.judging.trials import held, validate
 from labjudge.model.kit import Kit
@@ -17,12 +19,17 @@ def check_validators(
 ) -> Iterator[Finding]:
     """Any bytes may be a binary input, and a problem with only empty inputs need not read them."""
     store = judge.files
-    sizes = {case.name: input_of(case, store).size_bytes for case in valid if case.is_text}
+    # Other formats take even text byte for byte.
+    texts = (case for case in valid if case.is_text or not is_ours(problem))
+    sizes = {case.name: input_of(case, store).size_bytes for case in texts}
     usable = [case for case in valid if sizes.get(case.name)]
     if not kit.validators or not usable:
         return
     model = min(usable, key=lambda case: sizes[case.name])
-    junk = junk_inputs(store.read(input_of(model, store)))
+    content, level = store.read(input_of(model, store)), junk_level(problem)
+    if not model.is_text and first_line_not_text(io.BytesIO(content)):
+        return
+    junk = junk_inputs(content)
     probes = [held(model, one.name, store.add_bytes(one.content)) for one in junk]
 
     accepted = []
@@ -31,10 +38,10 @@ def check_validators(
             accepted.append(one.name)
         elif objection.verdict is Verdict.JE:
             yield Finding(Level.FAILURE, Kind.JUDGE, objection.message)
-        elif not objection.is_about_input:
+        elif not objection.is_about_input and objection.verdict is not Verdict.RTE:
             text = f"gets {objection.verdict} on {one.name}: {objection.message}"
-            yield Finding(Level.ERROR, Kind.VALIDATOR, text, name_in(problem, objection.validator))
+            yield Finding(level, Kind.VALIDATOR, text, name_in(problem, objection.validator))
     if accepted:
         for validator in kit.validators:
             text = f"accepts junk: {'; '.join(accepted)}"
-            yield Finding(Level.ERROR, Kind.VALIDATOR, text, name_in(problem, validator.path))
+            yield Finding(level, Kind.VALIDATOR, text, name_in(problem, validator.path))

@@ -70,6 +70,11 @@ class Rule:
     def bounds_time_limit_from_below(self) -> bool:
         return bool(self.terms.use_for_time_limit) and TLE not in self.terms.permitted
 
+    @property
+    def bounds_time_limit(self) -> bool:
+        is_upper = bool(self.terms.use_for_time_limit) and self.terms.required == {TLE}
+        return is_upper or self.bounds_time_limit_from_below
+
 
 _KEYS = tuple(one.name for one in fields(Terms))
 _STANDARD = {

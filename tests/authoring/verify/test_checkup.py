@@ -116,6 +116,13 @@ BREAKS = {
         ["error checker checker.py sample/1"],
         "accepts junk: empty output; a right output with junk after it",
     ),
+    "any words are right": (
+        ONE_CASE
+        | {"reference.py": "print('hello')", "cases/sample/1.out": "hello"}
+        | {"checker.py": checker("got and got[0].isalpha()")},
+        ["advice checker checker.py sample/1"],
+        "unless any words are a right answer",
+    ),
     "checker crashes": (
         ONE_CASE | {"checker.py": checker("[w.decode() for w in got] == ['2']")},
         ["error checker checker.py sample/1"],

@@ -1,0 +1,159 @@
+"""Finds the jury's programs and papers in a package."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from labjudge.formats.kattis.cases import CaseMaker, Worth
+from labjudge.formats.kattis.constants import with_constants
+from labjudge.formats.kattis.data import CaseFiles, Folder, read_data, read_folder
+from labjudge.formats.kattis.expectations import expectation_of
+from labjudge.formats.kattis.input_validators import read_input_validators
+from labjudge.formats.kattis.package import Package, open_package
+from labjudge.formats.kattis.solutions import filed_programs
+from labjudge.formats.kattis.submission_rules import Rule, read_rules
+from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.programs import paths_in, programs_among
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import Kit, Probe, Solution
+from labjudge.model.problem import Problem
+from labjudge.model.procedure import Scoring
+from labjudge.model.text import count_of
+
+_STATEMENT_SUFFIXES = (".md", ".tex", ".pdf", ".html", ".txt")
+# Drafts of the format had these in the plural.
+_PROBE_FOLDERS = ("invalid_input", "invalid_output", "valid_output")
+
+
+def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    """Raises InputError with all mistakes. Given a list for them, it returns what can be read."""
+    package = open_package(problem.directory, languages)
+    data = read_data(package, needs_answers=False)
+    extras = tuple(_probe_folders(package, data))
+    whole = replace(data, children=(*data.children, *extras))
+    maker = CaseMaker(package, whole, next(problem.root.cases()).limits)
+
+    for case in problem.root.cases():
+        # No program can make it, so it is not left to the commands that make answers.
+        if not case.procedure.yields_answer and not case.answer.exists():
+            package.refuse(case.answer, "is missing; write it, even if it is to be empty")
+    oddities: list[Mistake] = []
+    flags = {case.input: maker.settings(case) for case in whole.cases()}
+    validators, unrun = read_input_validators(package, flags, oddities)
+    best_score = problem.root.max_score
+    if problem.lower_is_better:
+        best_score = (package.spec.overall_grading.range or maker.settings(data).range).least
+    kit = Kit(
+        solutions=tuple(_solutions(package, problem, best_score, oddities)),
+        validators=validators,
+        unrun_validators=unrun,
+        statement=_statement(package),
+        probes=tuple(_probes(package, extras, maker, oddities)),
+    )
+    found = list(dict.fromkeys(package.mistakes))
+    if mistakes is not None:
+        mistakes += found
+    elif found:
+        raise InputError(found)
+    return replace(kit, oddities=tuple(dict.fromkeys(oddities)))
+
+
+def _solutions(
+    package: Package, problem: Problem, best_score: Fraction | None, oddities: list[Mistake]
+) -> Iterator[Solution]:
+    directory, languages, is_legacy = package.directory, package.languages, package.spec.is_legacy
+    rules = [] if is_legacy else read_rules(directory, package.mistakes)
+    programs = list(filed_programs(directory, languages, is_legacy, rules, package.mistakes))
+    unjudged: dict[Path, int] = {}
+    for filed in programs:
+        with package.collecting():
+            expectation = expectation_of(filed, problem.root, best_score, is_legacy, oddities)
+            if expectation is None:
+                unjudged[filed.path.parent] = unjudged.get(filed.path.parent, 0) + 1
+                continue
+            files = with_constants(filed.source.files, package.spec.constants)
+            yield Solution(
+                filed.name,
+                filed.path,
+                expectation,
+                replace(filed.source, files=files),
+                filed.unknown_language,
+                _bounds_time_limit(filed.rules),
+            )
+    for folder, count in unjudged.items():
+        text = f"names no verdict, which leaves {count_of(count, 'program')} in it not run"
+        oddities.append(Mistake(folder, text))
+    for rule in rules:
+        if rule.place and not any(rule in filed.rules for filed in programs):
+            oddities.append(replace(rule.place, text=f"{rule.programs.text} matches no program"))
+    oddities += _misplaced(package)
+
+
+def _bounds_time_limit(rules: tuple[Rule, ...]) -> bool:
+    """To opt out, a solution must do so under every rule that would make it count."""
+    return not rules or any(rule.bounds_time_limit for rule in rules)
+
+
+def _misplaced(package: Package) -> Iterator[Mistake]:
+    top = package.directory / "submissions"
+    if top.is_dir() and not link_mistake(top, package.directory):
+        files = [path for path in paths_in(top) if not path.is_dir()]
+        for path in programs_among(files, package.languages):
+            yield Mistake(path, "is not run; move it to a folder such as accepted/")
+        if package.spec.is_legacy and (path := top / "submissions.yaml") in files:
+            yield Mistake(path, "is not read without `problem_format_version: 2025-09`")
+
+
+def _statement(package: Package) -> Path | None:
+    """English first. DOMjudge keeps one at the top."""
+    directory = package.directory
+    folders = [
+        p for name in ("statement", "problem_statement") for p in package.parts.get(name, [])
+    ]
+    found = (
+        path
+        for folder in (*(f for f in folders if not link_mistake(f, directory)), directory)
+        if folder.is_dir()
+        for path in paths_in(folder)
+        if path.name.lower().startswith("problem.") and path.suffix.lower() in _STATEMENT_SUFFIXES
+        if not link_mistake(path, directory)
+    )
+    return min(found, key=lambda path: path.stem not in ("problem", "problem.en"), default=None)
+
+
+def _probe_folders(package: Package, data: Folder) -> Iterator[Folder]:
+    for path in paths_in(data.path):
+        if path.name.lower().removesuffix("s") in _PROBE_FOLDERS and path.is_dir():
+            with package.collecting():
+                if package.may_read(path):
+                    yield read_folder(package, path)
+
+
+def _probes(
+    package: Package, folders: tuple[Folder, ...], maker: CaseMaker, oddities: list[Mistake]
+) -> Iterator[Probe]:
+    worth = Worth(Fraction(0), Scoring.OPEN)
+    for folder in folders:
+        kind = folder.name.lower()
+        if "input" in kind:
+            yield from (Probe(maker.case(found, worth), False) for found in folder.cases())
+        elif package.spec.is_interactive or package.spec.is_multi_pass:
+            text = "is not checked in an interactive or multi-pass problem"
+            oddities.append(Mistake(folder.path, text))
+        else:
+            for found in folder.cases():
+                if output := _output_of(package, found):
+                    yield Probe(maker.case(found, worth), kind.startswith("valid"), output)
+
+
+def _output_of(package: Package, found: CaseFiles) -> Path | None:
+    output = found.input.with_suffix(".out")
+    for path in (found.answer, output):
+        if not package.may_read(path):
+            return None
+        if not path.is_file():
+            package.refuse(found.input, f"needs {path.name} beside it")
+            return None
+    return output
