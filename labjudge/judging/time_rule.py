@@ -44,8 +44,10 @@ def with_time_limit(judge: Judge, problem: Problem, rule: TimeRule) -> Problem:
 
 def _slowest_cases(judge: Judge, problem: Problem, rule: TimeRule) -> Iterator[tuple[str, float]]:
     """Of each solution that finishes some case, and that runs out of time on none."""
-    cases = _distinct(list(_with_seconds(problem.root, MEASURING_SECONDS).cases()))
-    left = dict.fromkeys(rule.solutions, cases)
+    cases = list(_with_seconds(problem.root, MEASURING_SECONDS).cases())
+    left = dict.fromkeys(rule.solutions, _distinct(cases))
+    for name, wanted in rule.only_cases.items():
+        left[name] = _distinct([case for case in cases if case.name in wanted])
     slowest = dict.fromkeys(rule.solutions, 0.0)
     have_finished = set()
     while left:

@@ -234,6 +234,8 @@ class TimeRule:
     factor: Fraction
     step_seconds: Fraction = Fraction(1)
     """The limit is the least multiple of this that is at least `factor` times that case's."""
+    only_cases: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """For a solution that need be quick on only some cases, their names."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,7 +105,7 @@ def _tags(filed: Filed) -> tuple[list[Verdict], list[ScoreRange]]:
 def _case_rules(rules: Iterable[Rule], root: Group, oddities: list[Mistake]) -> Iterator[CaseRule]:
     for rule in rules:
         glob, terms = rule.cases, rule.terms
-        names = tuple(case.name for case in root.cases() if not glob or glob.covers(case.name))
+        names = tuple(case.name for case in root.cases() if rule.covers_case(case.name))
         if glob and rule.place and not names:
             oddities.append(replace(rule.place, text=f"{glob.text} matches no case"))
         elif terms.permitted != ANY or terms.required != ANY or terms.message:

@@ -40,7 +40,7 @@ def read_limits(
 ) -> tuple[Limits, TimeRule | None]:
     """Where there is a rule, it replaces the time limit."""
     stated, seconds = package.spec.limits, _stated_seconds(package, ini)
-    rule = None if seconds else _time_rule(package)
+    rule = None if seconds else _time_rule(package, data)
     if not seconds and not rule:
         package.notices.append(
             "states no time limit, and has no solution to work one out from; "
@@ -79,7 +79,7 @@ def _seconds_in_file(package: Package) -> float | None:
     return None
 
 
-def _time_rule(package: Package) -> TimeRule | None:
+def _time_rule(package: Package, data: Folder) -> TimeRule | None:
     spec, stated = package.spec, package.spec.limits
 
     def filled(source: Submission) -> Submission:
@@ -88,6 +88,9 @@ def _time_rule(package: Package) -> TimeRule | None:
     factor = stated.time_multipliers.ac_to_time_limit or stated.time_multiplier
     factor = factor or (_LEGACY_FACTOR if spec.is_legacy else _FACTOR)
     with package.collecting():
-        if found := timed_solutions(package.directory, package.languages, spec.is_legacy, filled):
-            return TimeRule(found, factor, stated.time_resolution)
+        names = [case.name for case in data.cases()]
+        found, cases = timed_solutions(package.directory, package.languages, spec.is_legacy, names)
+        if found:
+            sources = {name: filled(source) for name, source in found.items()}
+            return TimeRule(sources, factor, stated.time_resolution, cases)
     return None

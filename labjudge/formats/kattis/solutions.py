@@ -14,9 +14,6 @@ from labjudge.languages.registry import Languages, language_id, language_of
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.submission import File, Submission
 
-Filling = Callable[[Submission], Submission]
-"""Puts the problem's constants into a program."""
-
 PYTHON_2 = "python2"
 
 _PYTHON_2_MARK = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*python2")
@@ -49,25 +46,30 @@ class Filed:
 
 
 def timed_solutions(
-    directory: Path, languages: Languages, is_legacy: bool, fill: Filling = lambda source: source
-) -> dict[str, Submission]:
-    """Those that a time limit is derived from, by name. Raises InputError."""
+    directory: Path, languages: Languages, is_legacy: bool, case_names: Sequence[str]
+) -> tuple[dict[str, Submission], dict[str, frozenset[str]]]:
+    """Those that a time limit is derived from, by name, and the cases of any not timed on all.
+
+    Raises InputError.
+    """
     mistakes: list[Mistake] = []
     rules = [] if is_legacy else read_rules(directory, mistakes)
+    bounds = [
+        (rule.programs, frozenset(filter(rule.covers_case, case_names)))
+        for rule in rules
+        if rule.bounds_time_limit_from_below
+    ]
 
-    def is_timed(name: str) -> bool:
+    def cases_of(name: str) -> frozenset[str]:
         if is_legacy:
-            return name.lower().startswith("accepted/")
-        return any(
-            rule.bounds_time_limit_from_below and not rule.cases and rule.programs.covers(name)
-            for rule in rules
-        )
+            return frozenset(case_names if name.lower().startswith("accepted/") else ())
+        return frozenset().union(*(cases for programs, cases in bounds if programs.covers(name)))
 
-    found = filed_programs(directory, languages, is_legacy, rules, mistakes, is_timed)
-    sources = {one.name: fill(one.source) for one in found if not one.unknown_language}
+    found = filed_programs(directory, languages, is_legacy, rules, mistakes, cases_of)
+    sources = {one.name: one.source for one in found if not one.unknown_language}
     if mistakes:
         raise InputError(mistakes)
-    return sources
+    return sources, {n: some for n in sources if len(some := cases_of(n)) < len(case_names)}
 
 
 def filed_programs(
@@ -76,7 +78,7 @@ def filed_programs(
     is_legacy: bool,
     rules: Sequence[Rule],
     mistakes: list[Mistake],
-    is_wanted: Callable[[str], bool] = lambda _: True,
+    is_wanted: Callable[[str], object] = lambda _: True,
 ) -> Iterator[Filed]:
     for folder in _folders_in(directory / "submissions", directory, mistakes):
         for path in paths_in(folder):

@@ -66,6 +66,9 @@ class Rule:
     place: Mistake | None = None
     """Where it is written, with no text. None for a standard folder's own."""
 
+    def covers_case(self, name: str) -> bool:
+        return self.cases is None or self.cases.covers(name)
+
     @property
     def bounds_time_limit_from_below(self) -> bool:
         return bool(self.terms.use_for_time_limit) and TLE not in self.terms.permitted
