@@ -1,0 +1,40 @@
+"""Loads and judges packages in other people's formats."""
+
+import os
+
+import pytest
+
+from labjudge.formats.problems import load_problems, private_folders
+from labjudge.judging.judge import Entry
+from labjudge.judging.local import local_judge
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from tests.support import submission_of
+
+LANGUAGES = load_languages()
+
+
+def load(folder, needs_answers=True):
+    return load_problems([folder], LANGUAGES, needs_answers)[0]
+
+
+def faults(folder):
+    """As they are printed, without the package's own path."""
+    with pytest.raises(InputError) as caught:
+        load(folder)
+    return [str(mistake).removeprefix(f"{folder}{os.sep}") for mistake in caught.value.mistakes]
+
+
+def completed(problem):
+    with local_judge(LANGUAGES, private_folders([problem])) as judge:
+        return judge.completed(problem)
+
+
+def results(problem, *sources):
+    """For Python programs."""
+    with local_judge(LANGUAGES, private_folders([problem])) as judge:
+        return judge.results(Entry(problem, submission_of({"a.py": text})) for text in sources)
+
+
+def marks(problem, *sources):
+    return [(result.verdict, result.score) for result in results(problem, *sources)]
