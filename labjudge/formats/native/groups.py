@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 
@@ -139,6 +140,10 @@ def _group(
     )
     tolerance = None if spec.tolerance is None else float(spec.tolerance)
     comparison = Comparison(spec.compare, tolerance, ignore_case=spec.ignore_case)
+    if args := settings.checker_args:
+        checkers = tuple(replace(checker, args=args) for checker in procedure.checkers)
+        interactor = procedure.interactor and replace(procedure.interactor, args=args)
+        procedure = replace(procedure, checkers=checkers, interactor=interactor)
     case_points = points / len(found) if is_summed else points
     cases = tuple(
         Case(

@@ -22,7 +22,7 @@ from labjudge.model.kit import RIGHT, Expectation, Kit, Score, Solution, Tool
 from labjudge.model.problem import Problem
 from labjudge.model.verdict import Verdict
 
-STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf")
+STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf", ".tex")
 
 _COMPANION_SUFFIXES = (*STATEMENT_SUFFIXES, "", ".in", ".out", ".ans", ".o", ".exe", ".class")
 _LOOKALIKES = {
@@ -31,7 +31,7 @@ _LOOKALIKES = {
     "validator": re.compile(r".*validator.*|val|validate"),
 }
 _FAILURES = frozenset({Verdict.WA, Verdict.TLE, Verdict.MLE, Verdict.OLE, Verdict.RTE})
-_EXPECTED_BY_FOLDER = {
+EXPECTED_BY_FOLDER = {
     "accepted": RIGHT,
     "partially_accepted": Expectation(_FAILURES | {Verdict.AC}, Score.PARTIAL),
     "wrong_answer": Expectation(frozenset({Verdict.WA})),
@@ -147,7 +147,7 @@ def _solutions(
     paths: list[Path], languages: Languages, oddities: list[Mistake]
 ) -> Iterator[Solution]:
     for folder in (path for top in _folders_called("solutions", paths) for path in paths_in(top)):
-        expectation = _EXPECTED_BY_FOLDER.get(folder.name.lower().replace("-", "_"))
+        expectation = EXPECTED_BY_FOLDER.get(folder.name.lower().replace("-", "_"))
         if expectation and folder.is_dir():
             for path in paths_in(folder):
                 if programs_among([path], languages):
@@ -155,7 +155,7 @@ def _solutions(
                 elif not _is_companion(path, languages):
                     oddities.append(Mistake(path, "is in no known language, so it is not run"))
         elif folder.is_dir():
-            advice = suggest(folder.name, _EXPECTED_BY_FOLDER)
+            advice = suggest(folder.name, EXPECTED_BY_FOLDER)
             oddities.append(Mistake(folder, f"names no verdict, so it is not run; {advice}"))
         elif programs_among([folder], languages):
             text = "is not run; move it to a folder such as accepted/ or wrong_answer/"

@@ -56,7 +56,7 @@ def _clashes(procedure: Procedure[Submission], spec: Spec) -> Iterator[tuple[str
         yield from among(
             "needs a checker or an interactor, such as checker.py, beside problem.yaml",
             passes=spec.passes > 1,
-            checker_args=spec.checker_args,
+            checker_args=spec.checker_args or any(g.checker_args for g in spec.groups.values()),
             protocol=spec.protocol is not Protocol.KATTIS,
         )
         return

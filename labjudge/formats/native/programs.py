@@ -6,11 +6,11 @@ from pathlib import Path
 
 from labjudge.fileio.folders import entries
 from labjudge.formats.native.cases import natural_key
-from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.formats.native.spec import Spec
 from labjudge.formats.submissions import is_executable, read_submission
 from labjudge.languages.registry import Languages, language_of
-from labjudge.model.errors import InputError
+from labjudge.model.errors import InputError, Mistake
 from labjudge.model.limits import Limits
 from labjudge.model.procedure import JURY_LIMITS
 from labjudge.model.submission import File, Submission
@@ -50,6 +50,12 @@ def read_program(path: Path, problem_directory: Path, languages: Languages) -> S
         link = part if part is path else problem_directory / part
         if mistake := link_mistake(link, problem_directory):
             raise InputError([mistake])
+    if (path / "build").is_file():
+        mistakes: list[Mistake] = []
+        files = extra_files(path, problem_directory, mistakes)
+        if mistakes:
+            raise InputError(mistakes)
+        return Submission(files, language="scripts")
     source = read_submission(path, languages)
     names = {file.name for file in source.files}
     endings = tuple(

@@ -85,6 +85,7 @@ class GroupSpec:
     validator_args: tuple[str, ...] = setting(
         values.WORDS, (), "Given to the validator with this group's inputs."
     )
+    checker_args: tuple[str, ...] = setting(values.WORDS, (), "In place of the problem's.")
 
 
 @dataclass(frozen=True)
