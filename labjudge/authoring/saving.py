@@ -9,13 +9,15 @@ from pathlib import Path
 
 from labjudge.fileio.atomic import replace_all
 from labjudge.fileio.folders import content_of, is_litter
+from labjudge.fileio.scratch import origin_of
 from labjudge.fileio.settings import suggest
 from labjudge.fileio.text import clean
 from labjudge.formats.native.cases import SAMPLE_GROUP
 from labjudge.formats.native.reader import read_spec
+from labjudge.formats.recognise import format_of
 from labjudge.judging.counterexamples import Counterexample
 from labjudge.model.errors import InputError
-from labjudge.model.problem import Case, Group, Problem
+from labjudge.model.problem import OWN_FORMAT, Case, Group, Problem
 from labjudge.model.submission import File
 from labjudge.model.text import some_of
 
@@ -33,6 +35,18 @@ class Place:
     answer_suffix: str = ".out"
     validator_args: tuple[str, ...] = ()
     is_sample: bool = False
+
+
+def require_own_folder(directory: Path, command: str) -> None:
+    """For the commands that write or pack our own layout. Raises InputError."""
+    name = format_of(directory) or OWN_FORMAT
+    if name != OWN_FORMAT or origin_of(directory):
+        what = "is in a zip" if name == OWN_FORMAT else f"is in the {name} format"
+        text = (
+            f"{what}, and `{command}` needs a folder in labjudge's own format; "
+            "make one with `judge convert PROBLEM OUT`"
+        )
+        raise InputError.at(directory, text)
 
 
 def save_cases(

@@ -267,6 +267,37 @@ def mutate(options: Options, problem: str, programs: tuple[str, ...], **search: 
 
 
 @judge.command()
+@click.argument("problem")
+@click.argument("out", type=_PATH)
+@click.option(
+    "--to",
+    type=click.Choice(["labjudge", "kattis"], case_sensitive=False),
+    default="labjudge",
+    show_default=True,
+    help="The format to write.",
+)
+@click.option(
+    "--kattis-version",
+    type=click.Choice(["2023-07-draft", "2025-09"], case_sensitive=False),
+    help="problemtools takes only the draft.  [default: 2023-07-draft]",
+)
+@_judging
+def convert(
+    options: Options, problem: str, out: Path, to: str, kattis_version: str | None
+) -> Status:
+    """Write a problem in our own format or as a Kattis package, and list what is lost.
+
+    OUT is a new folder, or a new file that ends in .zip.
+    """
+    if kattis_version and to != "kattis":
+        raise click.UsageError("--kattis-version needs --to kattis")
+    from labjudge.cli.convert import run_convert
+    from labjudge.formats.kattis.writer import DRAFT
+
+    return run_convert(options, problem, out, (kattis_version or DRAFT) if to == "kattis" else None)
+
+
+@judge.command()
 @_judging
 def doctor(options: Options) -> Status:
     """Say what works on this machine, and how to fix the rest."""

@@ -52,10 +52,10 @@ def samples(names: tuple[str, ...], out: Path, sandbox: str | None, with_checker
 
     With no PROBLEM, takes all under ./problems.
     """
-    from labjudge.classroom.bundles.contents import write_zip
     from labjudge.classroom.bundles.sample_tests import sample_tests
     from labjudge.classroom.bundles.samples import sample_copy, samples_bundle, why_left_out
     from labjudge.cli.terminal import warn
+    from labjudge.fileio.zipping import write_zip
 
     languages, problems = _load(names, out)
     reasons = {problem.id: why_left_out(problem, with_checkers) for problem in problems}
@@ -94,9 +94,9 @@ def gradescope(
 
     With no PROBLEM, takes all under ./problems.
     """
-    from labjudge.classroom.bundles.contents import write_zip
     from labjudge.classroom.bundles.gradescope.package import LANGUAGES, SCRIPTS, autograder_bundle
     from labjudge.cli.terminal import warn
+    from labjudge.fileio.zipping import write_zip
 
     languages, problems = _load(names, out)
     with _judge_for_suites(problems, languages, sandbox) as judge:
@@ -120,6 +120,7 @@ def _top(name: str) -> str:
 
 
 def _load(names: tuple[str, ...], out: Path) -> tuple["Languages", list["Problem"]]:
+    from labjudge.authoring.saving import require_own_folder
     from labjudge.cli.terminal import warn
     from labjudge.formats.problems import DEFAULT_FOLDER, find_problems, load_problems
     from labjudge.languages.registry import load_languages
@@ -131,6 +132,8 @@ def _load(names: tuple[str, ...], out: Path) -> tuple["Languages", list["Problem
         for name in names or [str(DEFAULT_FOLDER)]
         for directory in find_problems(name, lambda mistake: warn(printable(str(mistake))))
     }
+    for directory in directories.values():
+        require_own_folder(directory, "judge bundle")
     languages = load_languages()
     problems = load_problems(directories.values(), languages)
     by_id: dict[str, Problem] = {}

@@ -9,10 +9,11 @@ from labjudge.authoring.mutate.killing import Fate
 from labjudge.authoring.mutate.programs import Original, originals_of
 from labjudge.authoring.mutate.report import Mutated, Tried
 from labjudge.authoring.mutate.stages import Search, mutate
+from labjudge.authoring.saving import require_own_folder
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, table, warn
+from labjudge.cli.terminal import progress_bar, table, tell_notices, warn
 from labjudge.formats.problems import find_problems, load_kit, load_problems, private_folders
 from labjudge.judging.counterexamples import Counterexample
 from labjudge.languages.registry import load_languages
@@ -29,12 +30,16 @@ def run_mutate(options: Options, problem_name: str, names: Sequence[str], search
     directories = find_problems(problem_name, lambda mistake: warn(printable(str(mistake))))
     if len(directories) > 1:
         raise InputError.at(problem_name, f"holds {len(directories)} problems; name one of them")
+    if search.adds:
+        require_own_folder(directories[0], "judge mutate --add")
     (problem,) = load_problems(directories, languages)
     kit = load_kit(problem, languages)
     originals = originals_of(problem, kit, languages, names)
 
     private = [*private_folders([problem]), *(o.path.resolve().parent for o in originals)]
     with options.open_judge(languages, private) as judge:
+        problem = judge.completed(problem)
+        tell_notices(problem)
         report = mutate(
             judge,
             problem,

@@ -7,12 +7,12 @@ from pathlib import Path
 from textwrap import fill, indent
 
 from labjudge.authoring import stress as authoring
-from labjudge.authoring.saving import place_called
+from labjudge.authoring.saving import place_called, require_own_folder
 from labjudge.authoring.stress import Saved, Stressed
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
 from labjudge.cli.status import Status
-from labjudge.cli.terminal import progress_bar, verdict_text, warn
+from labjudge.cli.terminal import progress_bar, tell_notices, verdict_text, warn
 from labjudge.formats.problems import find_problems, load_kit, load_problems, private_folders
 from labjudge.formats.submissions import read_submission
 from labjudge.judging.counterexamples import Counterexample, Shrinking, obstacle
@@ -45,6 +45,8 @@ def stress(
     directories = find_problems(problem, lambda mistake: warn(printable(str(mistake))))
     if len(directories) > 1:
         raise InputError.at(problem, f"holds {len(directories)} problems; name one of them")
+    if save is not None:
+        require_own_folder(directories[0], "judge stress --save")
     (loaded,) = load_problems(directories, languages, needs_answers=False)
     kit = load_kit(loaded, languages)
     if reason := obstacle(loaded, kit):
@@ -55,11 +57,11 @@ def stress(
     private = private_folders([loaded])
     submission = read_submission(source, languages, private)
 
-    with (
-        options.open_judge(languages, [*private, source.resolve().parent]) as judge,
-        progress_bar("Searching", None),
-    ):
-        stressed = authoring.stress(judge, loaded, kit, submission, str(source), seconds, seed)
+    with options.open_judge(languages, [*private, source.resolve().parent]) as judge:
+        loaded = judge.completed(loaded)
+        tell_notices(loaded)
+        with progress_bar("Searching", None):
+            stressed = authoring.stress(judge, loaded, kit, submission, str(source), seconds, seed)
     for warning in stressed.warnings:
         warn(warning)
 

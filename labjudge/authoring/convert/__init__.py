@@ -1,0 +1,1 @@
+"""Writes a problem in another format, and says what that loses."""

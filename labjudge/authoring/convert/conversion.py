@@ -1,0 +1,94 @@
+"""Takes a loaded problem to a new folder or zip that has been read back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from labjudge.authoring.convert import output
+from labjudge.authoring.convert.leftovers import leftovers
+from labjudge.authoring.convert.likeness import unlisted_losses
+from labjudge.cache.files import FileStore
+from labjudge.fileio.scratch import scratch_folder
+from labjudge.fileio.text import chunks
+from labjudge.formats.kattis import writer as kattis
+from labjudge.formats.native import writer as native
+from labjudge.formats.problems import load_kit, load_problems
+from labjudge.formats.writing.package import Loss
+from labjudge.formats.writing.referees import with_cases
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import Kit
+from labjudge.model.problem import OWN_FORMAT, Case, Problem
+from labjudge.model.stored import Blob
+
+
+@dataclass(frozen=True, slots=True)
+class Converted:
+    cases: dict[str, str]
+    """By the name that a case has now, the one that it had."""
+    losses: tuple[Loss, ...]
+    """Those that could change a verdict or a score come first."""
+    warnings: tuple[str, ...]
+
+
+def with_files(problem: Problem, store: FileStore) -> Problem:
+    """Saves the data that `Judge.completed` has made, so that it outlasts the judge."""
+    folder = scratch_folder("made")
+
+    def saved(blob: Blob | None, path: Path) -> Path:
+        if blob is None:
+            return path
+        with store.open(blob) as stream, (folder / blob.sha256).open("wb") as file:
+            file.writelines(chunks(stream))
+        return folder / blob.sha256
+
+    def settled(case: Case) -> Case:
+        given, answer = saved(case.held_input, case.input), saved(case.held_answer, case.answer)
+        return replace(case, input=given, answer=answer, held_input=None, held_answer=None)
+
+    return replace(problem, root=with_cases(problem.root, settled))
+
+
+def convert(
+    problem: Problem, kit: Kit, languages: Languages, out: Path, kattis_version: str | None = None
+) -> Converted:
+    """To our own format, unless a version is given. The problem must have been completed."""
+    output.check_place(out, problem)
+    if kattis_version:
+        package = kattis.package_of(problem, kit, languages, kattis_version)
+    else:
+        package = native.package_of(problem, kit, languages)
+    with output.staged(package, out) as folder:
+        try:
+            (written,) = load_problems([folder], languages)
+            written_kit = load_kit(written, languages)
+        except InputError as error:
+            raise InputError(_in_other_words(error, folder, problem)) from error
+        package.losses += unlisted_losses(problem, written, package)
+    losses = dict.fromkeys([*package.losses, *leftovers(problem, package)])
+    return Converted(
+        {case.name: package.origins[case.name] for case in written.root.cases()},
+        tuple(sorted(losses, key=lambda loss: not (loss.changes_verdicts or loss.changes_scores))),
+        tuple(_warnings(written, written_kit)),
+    )
+
+
+def _in_other_words(error: InputError, folder: Path, problem: Problem) -> Iterator[Mistake]:
+    for mistake in error.mistakes:
+        text = str(mistake).replace(f"{folder}/", "")
+        yield Mistake(
+            problem.directory, f"cannot be converted, as the result would not load: {text}"
+        )
+
+
+def _warnings(written: Problem, kit: Kit) -> Iterator[str]:
+    if written.format == OWN_FORMAT:
+        return
+    if advice := kattis.advice_on(written.id):
+        yield advice
+    needed = {
+        "a statement": kit.statement,
+        "an input validator": kit.validators,
+        "an accepted solution": kit.authority,
+    }
+    yield from (f"Kattis wants {what}, and there is none" for what in needed if not needed[what])

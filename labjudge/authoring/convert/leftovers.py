@@ -1,0 +1,42 @@
+"""Names what lies in a problem's folder and did not go into the new package."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from labjudge.formats.native.programs import paths_in
+from labjudge.formats.recognise import PLAIN
+from labjudge.formats.writing.package import Data, Loss, Package
+from labjudge.formats.writing.referees import referees_of
+from labjudge.model.problem import OWN_FORMAT, Problem
+from labjudge.model.text import some_of
+
+_MOST_NAMED = 10
+# What these say has been read, and is written afresh.
+_SETTINGS_SUFFIXES = (".yaml", ".yml", ".xml", ".ini", ".args", ".timelimit")
+
+
+def leftovers(problem: Problem, package: Package) -> Iterator[Loss]:
+    sources = (c.path if isinstance(c, Data) else c for c in package.files.values())
+    # A checker that only compares may have become a setting.
+    referees = {referee for case in problem.root.cases() for referee in referees_of(case)}
+    code = (file.content for referee in referees for file in referee.program.files)
+    used = {path for path in (*sources, *code, *package.used) if isinstance(path, Path)}
+    # Cases may be links to files that lie elsewhere in the problem.
+    top = problem.directory.resolve()
+    targets = [path.resolve() for path in used]
+    used |= {problem.directory / p.relative_to(top) for p in targets if p.is_relative_to(top)}
+    homes = {folder for path in used for folder in path.parents}
+    if names := list(_unused(problem.directory, problem.directory, used, homes)):
+        yield Loss(f"files that have no place in it: {some_of(names, _MOST_NAMED)}")
+    if problem.format not in (OWN_FORMAT, PLAIN):
+        yield Loss("any settings that labjudge does not read, such as authors, source and licence")
+
+
+def _unused(folder: Path, top: Path, used: set[Path], homes: set[Path]) -> Iterator[str]:
+    """A folder from which nothing was taken is named as a whole."""
+    for path in paths_in(folder):
+        name = path.relative_to(top).as_posix()
+        if path in homes:
+            yield from () if path.is_symlink() else _unused(path, top, used, homes)
+        elif path not in used and not name.lower().endswith(_SETTINGS_SUFFIXES):
+            yield f"{name}/" if path.is_dir() else name

@@ -1,0 +1,67 @@
+"""`judge convert`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from labjudge.authoring.convert.conversion import Converted, convert, with_files
+from labjudge.authoring.convert.output import check_place
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import tell_notices, warn
+from labjudge.formats.problems import find_problems, load_kit, load_problems, private_folders
+from labjudge.formats.writing.package import Loss
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.text import count_of, printable
+
+
+def run_convert(options: Options, name: str, out: Path, kattis_version: str | None) -> Status:
+    languages = load_languages()
+    directories = find_problems(name, lambda mistake: warn(printable(str(mistake))))
+    if len(directories) > 1:
+        raise InputError.at(name, f"holds {len(directories)} problems; name one of them")
+    (problem,) = load_problems(directories, languages)
+    kit = load_kit(problem, languages)
+    # Before the solutions are timed, which can take minutes.
+    check_place(out, problem)
+    if problem.makings or problem.time_rule:
+        with options.open_judge(languages, private_folders([problem])) as judge:
+            problem = with_files(judge.completed(problem), judge.files)
+    tell_notices(problem)
+
+    converted = convert(problem, kit, languages, out, kattis_version)
+    for warning in converted.warnings:
+        warn(warning)
+    if options.as_json:
+        losses = [
+            {
+                "text": x.text,
+                "changes_verdicts": x.changes_verdicts,
+                "changes_scores": x.changes_scores,
+            }
+            for x in converted.losses
+        ]
+        fields = {"problem": problem.id, "out": out, "cases": converted.cases, "losses": losses}
+        print_json({**fields, "warnings": converted.warnings})
+    else:
+        print("\n".join(map(printable, _lines(converted, out))))
+    return Status.FINE
+
+
+def _lines(converted: Converted, out: Path) -> Iterator[str]:
+    yield f"Wrote {out}, with {count_of(len(converted.cases), 'case')}."
+    by_heading: dict[str, list[str]] = {}
+    for loss in converted.losses:
+        by_heading.setdefault(_heading(loss), []).append(f"  - {loss.text}")
+    for heading, lines in by_heading.items():
+        yield from ("", heading, *lines)
+    if not by_heading:
+        yield "Nothing was lost."
+
+
+def _heading(loss: Loss) -> str:
+    changed = ["a verdict"] * loss.changes_verdicts + ["a score"] * loss.changes_scores
+    if not changed:
+        return "Lost, with no effect on verdicts or scores:"
+    return f"Lost, which could change {' or '.join(changed)}:"

@@ -1,0 +1,181 @@
+"""Writes any problem as a Kattis package.
+
+problemtools refuses a package that calls itself 2025-09, and scores only by testdata.yaml. The
+draft of that version is the newest that it takes, and unlike legacy it can state a time limit.
+"""
+
+import math
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from labjudge.fileio.text import clean
+from labjudge.formats.kattis import writer_jury
+from labjudge.formats.kattis.writer_groups import Node, aggregated, graded
+from labjudge.formats.submissions import MAX_SOURCE_BYTES
+from labjudge.formats.writing.names import in_order
+from labjudge.formats.writing.package import Package, as_number, stated
+from labjudge.formats.writing.referees import (
+    Seat,
+    common_procedure,
+    referees_of,
+    simplified,
+    with_cases,
+)
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError
+from labjudge.model.kit import Kit
+from labjudge.model.limits import KIB, MIB
+from labjudge.model.problem import BuildRules, Case, Problem
+from labjudge.model.procedure import JURY_LIMITS
+from labjudge.model.submission import File
+from labjudge.model.text import some_of
+
+DRAFT, FINAL = "2023-07-draft", "2025-09"
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_OID, "labjudge")
+_CODES = {"python": "python3", "pypy": "python3"}
+
+
+def advice_on(short_name: str) -> str | None:
+    if re.fullmatch("[a-z0-9]+", short_name):
+        return None
+    return "Kattis wants a package's name to hold only a to z and digits; rename it before use"
+
+
+def package_of(problem: Problem, kit: Kit, languages: Languages, version: str) -> Package:
+    """Raises InputError where the problem cannot be kept at all."""
+    subject, package, is_draft = str(problem.directory), Package(), version == DRAFT
+    _refuse_the_impossible(problem, subject)
+    problem = simplified(problem, package.losses)
+    problem = replace(problem, root=with_cases(problem.root, _on_standard_input))
+    cases = list(problem.root.cases())
+    procedure = common_procedure(cases, subject)
+
+    root, is_scoring = (graded if is_draft else aggregated)(problem, package)
+    nodes = dict(_placed(root, ""))
+    seats = {name: seat for name, seat in nodes.items() if isinstance(seat, Seat)}
+    args = writer_jury.add_judging(seats, languages, package, subject, is_draft)
+    _add_data(nodes, args, package, is_draft)
+    writer_jury.add_grader([n for n in nodes.values() if isinstance(n, Node)], languages, package)
+    writer_jury.add_kit(kit, languages, package, is_draft)
+    language = writer_jury.add_statement(kit, problem.title, package)
+    if any(case.recipe for case in cases):
+        package.lose("the generator calls: the inputs are kept as files")
+    if is_draft and any(case.args or case.files for case in cases):
+        package.lose_marks(
+            "in problemtools, the cases' arguments and files: they are written, but it ignores them"
+        )
+
+    types = ["scoring" if is_scoring else "pass-fail"]
+    types += ["interactive"] * bool(procedure.interactor) + ["multi-pass"] * (procedure.passes > 1)
+    settings = {
+        "problem_format_version": version,
+        "type": types if types[1:] else types[0],
+        "name": {language: problem.title},
+        "uuid": str(uuid.uuid5(_NAMESPACE, ascii((problem.id, problem.title)))),
+        "limits": _limits(cases, problem.build_rules, procedure.passes, package),
+        "languages": _add_build_rules(problem.build_rules, package),
+    }
+    package.add_yaml("problem.yaml", stated(settings))
+    return package
+
+
+def _refuse_the_impossible(problem: Problem, subject: str) -> None:
+    start = "cannot become a Kattis package"
+    if problem.build_rules.suite:
+        raise InputError.at(subject, f"{start}: it has pytest tests in place of cases")
+    if any(case.procedure.output_file for case in problem.root.cases()):
+        raise InputError.at(
+            subject, f"{start}: it has an output_file, and Kattis judges only stdout"
+        )
+    if all(case.is_sample for case in problem.root.cases()):
+        raise InputError.at(subject, f"{start}: it has only samples; add a hidden case")
+
+
+def _on_standard_input(case: Case) -> Case:
+    """A named input also lies among the case's files."""
+    name = case.procedure.input_file
+    if not name:
+        return case
+    content = clean(case.input.read_bytes()) if case.is_text else case.input
+    return replace(case, files=(*case.files, File(name, content)))
+
+
+def _placed(node: Node, path: str) -> Iterator[tuple[str, Node | Seat]]:
+    """By path below data/. Some tools sort the cases by their names, and some by their files'."""
+    yield path, node
+    wanted = (c.name if isinstance(c, Node) else c.case.name for c in node.children)
+    names = in_order((name.rpartition("/")[2] for name in wanted), str, "{}.in".format)
+    for name, child in zip(names, node.children, strict=True):
+        inner = f"{path}/{name}" if path else name
+        yield from _placed(child, inner) if isinstance(child, Node) else [(inner, child)]
+
+
+def _add_data(
+    nodes: Mapping[str, Node | Seat],
+    args: Mapping[str, tuple[str, ...]],
+    package: Package,
+    is_draft: bool,
+) -> None:
+    """The draft's arguments are one line of words, and groups inherit them."""
+    suffix, file_name = ("flags", "testdata") if is_draft else ("args", "test_group")
+    settings: dict[str, dict[str, object]] = {}
+    for path, node in nodes.items():
+        if isinstance(node, Node):
+            settings[path] = dict(node.settings)
+            continue
+        case = node.case
+        package.add_case(case, "data", path, ".ans")
+        package.files.setdefault(f"data/{path}.ans", b"")
+        if case.args:
+            package.add_yaml(f"data/{path}.yaml", {"args": list(case.args)})
+        for role, words in (("input", case.validator_args), ("output", args[path])):
+            if is_draft and " ".join(words).split() != list(words):
+                package.lose("the white space inside the input validator's arguments")
+            if words:
+                value = " ".join(words) if is_draft else list(words)
+                settings[path.rpartition("/")[0]][f"{role}_validator_{suffix}"] = value
+    for path in filter(settings.__getitem__, settings):
+        package.add_yaml(f"data/{path}/{file_name}.yaml".replace("//", "/"), settings[path])
+
+
+def _limits(
+    cases: Sequence[Case], rules: BuildRules, passes: int, package: Package
+) -> dict[str, object]:
+    limits = {case.limits for case in cases}
+    jury = {referee.limits for case in cases for referee in referees_of(case)} or {JURY_LIMITS}
+    seconds = max(one.cpu_seconds for one in limits)
+    if len({(one.cpu_seconds, one.memory_bytes, one.output_bytes) for one in limits}) > 1:
+        package.lose_marks("limits that differ by group: the largest now apply to all")
+    if any(one.memory_bytes % MIB or one.output_bytes % MIB for one in limits):
+        package.lose_marks("the exact memory and output limits: they are rounded up to whole MiB")
+    if any(one.processes > 1 for one in limits):
+        package.lose_marks("the leave to start processes")
+    return stated(
+        {
+            "time_limit": as_number(seconds),
+            # The limit must be a multiple of this.
+            "time_resolution": as_number(seconds) if seconds % 1 else None,
+            "memory": math.ceil(max(one.memory_bytes for one in limits) / MIB),
+            "output": math.ceil(max(one.output_bytes for one in limits) / MIB),
+            "code": math.ceil((rules.max_source_bytes or MAX_SOURCE_BYTES) / KIB),
+            "validation_time": math.ceil(max(one.cpu_seconds for one in jury)),
+            "validation_memory": math.ceil(max(one.memory_bytes for one in jury) / MIB),
+            "validation_passes": passes if passes > 1 else None,
+        }
+    )
+
+
+def _add_build_rules(rules: BuildRules, package: Package) -> list[str]:
+    """Gives the codes of the languages that are allowed."""
+    for key, files in {"default": rules.include, **rules.include_by_language}.items():
+        package.add({file.name: file.content for file in files}, f"include/{_CODES.get(key, key)}")
+    if rules.flags:
+        package.lose_marks(f"the flags for {some_of(list(rules.flags))}")
+    if rules.time_factors:
+        package.lose_marks(f"the time factors for {some_of(list(rules.time_factors))}")
+    if rules.entry:
+        package.lose_marks(f"that a program starts from {rules.entry}")
+    return list(dict.fromkeys(_CODES.get(key, key) for key in rules.languages or ()))

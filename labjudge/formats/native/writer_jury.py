@@ -1,0 +1,141 @@
+"""Writes the comparison or the referees, and the setter's programs, in our own format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from labjudge.formats.native.kit import STATEMENT_SUFFIXES
+from labjudge.formats.writing.generators import generator_files
+from labjudge.formats.writing.package import Package
+from labjudge.formats.writing.parts import Part
+from labjudge.formats.writing.programs import laid_out, needs_its_flags
+from labjudge.formats.writing.referees import (
+    Report,
+    Seat,
+    may_score,
+    referees_of,
+    with_comparer,
+    wrapped,
+)
+from labjudge.formats.writing.solutions import REFERENCE, filed, free_stem
+from labjudge.formats.writing.statements import pictures_of
+from labjudge.formats.writing.validators import as_one, with_common_args
+from labjudge.languages.registry import Languages
+from labjudge.model.kit import Kit
+from labjudge.model.problem import OWN_MODES, CompareMode, Comparison
+from labjudge.model.procedure import OWN_PROTOCOLS, Protocol, Referee
+from labjudge.model.submission import Submission
+
+# They differ from our testlib only in how they give a partial score.
+_LIKE_TESTLIB = (Protocol.POLYGON, Protocol.POLYGON_PERCENT, Protocol.DMOJ_TESTLIB, Protocol.HYDRO)
+
+
+@dataclass(frozen=True, slots=True)
+class Judging:
+    settings: Mapping[str, object]
+    args_by_part: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Where they differ."""
+
+
+def add_judging(
+    parts: Sequence[Part], languages: Languages, package: Package, subject: str
+) -> Judging:
+    firsts = [part.cases[0] for part in parts]
+    comparisons = {_plainest(case.comparison) for case in firsts}
+    is_built_in = len(comparisons) == 1 and not any(map(referees_of, firsts))
+    if is_built_in and (settings := _built_in(*comparisons)):
+        return Judging(settings)
+
+    seats = {
+        part.name: Seat(with_comparer(part.cases[-1]), Report.SHARE, part.case_points)
+        for part in parts
+    }
+    roles = ["interactor", "checker"] if firsts[0].procedure.interactor else ["checker"]
+    if protocol := _own_protocol(list(seats.values())):
+        referees = {name: referees_of(seat.case) for name, seat in seats.items()}
+        programs = [referee.program for referee in referees[parts[0].name]]
+        args = {name: referees[name][0].args for name in seats}
+    else:
+        shares = {name: Seat(seat.case, seat.report) for name, seat in seats.items()}
+        program, args = wrapped(shares, languages, package.losses, subject)
+        protocol, programs = Protocol.KATTIS, [program]
+    for role, program in zip(roles, programs, strict=False):
+        package.add(laid_out(program, role, languages))
+    settings = {} if protocol is Protocol.KATTIS else {"protocol": str(protocol)}
+    if len(set(args.values())) > 1:
+        return Judging(settings, args)
+    return Judging({**settings, "checker_args": list(args[parts[0].name])})
+
+
+def add_kit(kit: Kit, languages: Languages, package: Package) -> None:
+    tools = with_common_args(kit.validators, package)
+    is_plain = len(tools) == 1 and set(tools[0].fine_exits) <= {0, 42}
+    if validator := tools[0].source if is_plain else as_one(tools, languages, package):
+        package.add(laid_out(validator, "validator", languages))
+    package.add(generator_files(kit.generators, languages), "generators")
+
+    taken: dict[str, set[str]] = {}
+    for one in filed(kit, languages, package):
+        if one.is_reference:
+            package.add(laid_out(one.source, REFERENCE, languages))
+        else:
+            stem = free_stem(one, taken.setdefault(one.folder, set()))
+            package.add(laid_out(one.source, stem, languages), f"solutions/{one.folder}")
+
+    if kit.statement and (suffix := kit.statement.suffix.lower()) in STATEMENT_SUFFIXES:
+        pictures = pictures_of(kit.statement)
+        # A picture must not pass for one of the problem's programs.
+        roles = ("checker", "interactor", "validator")
+        package.add({n: p for n, p in pictures.items() if n.lower().partition(".")[0] not in roles})
+        package.files[f"statement{suffix}"] = kit.statement
+
+
+def _plainest(comparison: Comparison) -> Comparison:
+    """Without the settings that have no effect."""
+    usual = Comparison()
+    return replace(
+        comparison,
+        numbers=comparison.numbers if comparison.has_tolerance else usual.numbers,
+        overlooked=comparison.overlooked if comparison.mode.goes_by_lines else usual.overlooked,
+    )
+
+
+def _built_in(comparison: Comparison) -> dict[str, object] | None:
+    mode, tolerance = comparison.mode, comparison.tolerance
+    if mode not in OWN_MODES or comparison != Comparison(
+        mode, tolerance, ignore_case=comparison.ignore_case
+    ):
+        return None
+    if tolerance is not None and (mode is CompareMode.EXACT or not 1e-30 < tolerance < 1):
+        return None
+    return {
+        "compare": str(mode),
+        "tolerance": tolerance,
+        "ignore_case": comparison.ignore_case or None,
+    }
+
+
+def _own_protocol(seats: Sequence[Seat]) -> Protocol | None:
+    """The one under which the programs can stay as they are."""
+
+    def protocol_of(referee: Referee[Submission], seat: Seat) -> Protocol | None:
+        if needs_its_flags(referee.program):
+            return None
+        if referee.protocol in _LIKE_TESTLIB and not may_score(referee):
+            return Protocol.TESTLIB
+        # score.txt holds points, so the case must be worth what it was.
+        is_rescaled = referee.protocol is Protocol.KATTIS and seat.worth != seat.case.points
+        if is_rescaled and seat.worth and may_score(referee):
+            return None
+        return referee.protocol if referee.protocol in OWN_PROTOCOLS else None
+
+    protocols = {protocol_of(referee, seat) for seat in seats for referee in referees_of(seat.case)}
+    programs = {tuple(referee.program for referee in referees_of(seat.case)) for seat in seats}
+    if len(protocols) > 1 or len(programs) > 1:
+        return None
+    (protocol,) = protocols
+    for seat in seats:
+        referees = referees_of(seat.case)
+        most = 2 if protocol is Protocol.TESTLIB and seat.case.procedure.interactor else 1
+        if len(referees) > most or len({referee.args for referee in referees}) > 1:
+            return None
+    return protocol

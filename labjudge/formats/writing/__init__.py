@@ -1,0 +1,1 @@
+"""What the writers share. A writer turns a problem into a `Package`, and touches no disk."""

@@ -1,0 +1,79 @@
+"""The files of a converted problem, and what they leave out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+
+import yaml
+
+from labjudge.model.problem import Case
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    """An input or an answer, to be written as the judge would read it."""
+
+    path: Path
+    is_text: bool
+
+
+Contents = dict[str, Path | bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    text: str
+    changes_verdicts: bool = False
+    changes_scores: bool = False
+
+
+@dataclass(slots=True)
+class Package:
+    files: dict[str, Path | bytes | Data] = field(default_factory=dict)
+    losses: list[Loss] = field(default_factory=list)
+    origins: dict[str, str] = field(default_factory=dict)
+    """By the name that a case has here, the one that it had."""
+    used: set[Path] = field(default_factory=set)
+    """Files that went into it, but not as they are."""
+
+    def add(self, contents: Mapping[str, Path | bytes], folder: str = "") -> None:
+        prefix = f"{folder}/" if folder else ""
+        self.files.update((prefix + name, content) for name, content in contents.items())
+
+    def add_yaml(self, name: str, settings: Mapping[str, object]) -> None:
+        text = yaml.safe_dump(dict(settings), sort_keys=False, allow_unicode=True, width=1000)
+        self.files[name] = text.encode()
+
+    def add_case(self, case: Case, top: str, name: str, answer_suffix: str) -> None:
+        self.origins[name] = case.name
+        self.files[f"{top}/{name}.in"] = Data(case.input, case.is_text)
+        if case.procedure.yields_answer or case.answer.is_file():
+            self.files[f"{top}/{name}{answer_suffix}"] = Data(case.answer, case.is_text)
+        self.add({file.name: file.content for file in case.files}, f"{top}/{name}.files")
+
+    def lose(self, text: str, verdicts: bool = False, scores: bool = False) -> None:
+        self.losses.append(Loss(text, verdicts, scores))
+
+    def lose_marks(self, text: str) -> None:
+        self.lose(text, verdicts=True, scores=True)
+
+
+def stated(settings: Mapping[str, object]) -> dict[str, object]:
+    """Without the keys that have no value."""
+    return {key: value for key, value in settings.items() if value not in (None, "", [], {})}
+
+
+def as_number(value: Fraction | float) -> int | float:
+    return int(value) if value == int(value) else float(value)
+
+
+def as_decimal(value: Fraction | float) -> str:
+    """With no exponent."""
+    return f"{Decimal(repr(as_number(value))):f}"
+
+
+def is_decimal(value: Fraction) -> bool:
+    """Whether it is read back exactly after it has been written."""
+    return Fraction(as_decimal(value)) == value

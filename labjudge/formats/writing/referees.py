@@ -1,0 +1,177 @@
+"""Makes one program of whatever judges a problem's outputs, for formats that have one place."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from labjudge.fileio.folders import content_of, size_of
+from labjudge.formats.writing.package import Loss
+from labjudge.formats.writing.programs import SHIPPED, WRAPPABLE, Wrapper, can_wrap
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError
+from labjudge.model.problem import (
+    Case,
+    CompareMode,
+    Comparison,
+    Group,
+    NumberRule,
+    Overlooked,
+    Problem,
+)
+from labjudge.model.procedure import Procedure, Protocol, Referee, Scoring
+from labjudge.model.submission import File, Submission
+from labjudge.model.text import some_of
+
+_COMPARER = Submission((File("compare.py", SHIPPED / "compare.py"),), "compare.py")
+_READERS: dict[str, Callable[[str], Any]] = {
+    "mode": CompareMode,
+    "numbers": NumberRule,
+    "overlooked": Overlooked,
+    **dict.fromkeys(("tolerance", "absolute_tolerance", "relative_tolerance"), float),
+    **dict.fromkeys(("ignore_case", "ignore_order"), lambda word: word == "True"),
+}
+_ALWAYS_SCORING = (Protocol.LEMON, Protocol.SYZOJ, Protocol.PEG)
+_PAYS_FOR_WRONG_ANSWERS = (Protocol.HYDRO, Protocol.LEMON, Protocol.SYZOJ)
+_SCORING_WORDS = re.compile(rb"(?i)score|points|partial|quitp|_pc\b|status\(")
+
+
+class Report(StrEnum):
+    """How the wrapper hands on a partial score."""
+
+    NONE = "none"
+    POINTS = "score.txt"
+    SHARE = "score_multiplier.txt"
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """A case, with how the new package wants its score."""
+
+    case: Case
+    report: Report
+    worth: Fraction = Fraction(1)
+
+
+def referees_of(case: Case) -> list[Referee[Submission]]:
+    return list(filter(None, (case.procedure.interactor, *case.procedure.checkers)))
+
+
+@lru_cache(maxsize=64)
+def may_score(referee: Referee[Submission]) -> bool:
+    """False only if its own code has none of the words that it takes to give a partial score."""
+    if referee.scoring in (Scoring.FORBIDDEN, Scoring.REQUIRED):
+        return referee.scoring is Scoring.REQUIRED
+    own = (file for file in referee.program.files if PurePosixPath(file.name).name != "testlib.h")
+    words = re.compile(b"score") if referee.protocol is Protocol.KATTIS else _SCORING_WORDS
+    return referee.protocol in _ALWAYS_SCORING or any(words.search(content_of(f)) for f in own)
+
+
+def with_cases(group: Group, change: Callable[[Case], Case]) -> Group:
+    children = (
+        with_cases(c, change) if isinstance(c, Group) else change(c) for c in group.children
+    )
+    return replace(group, children=tuple(children))
+
+
+def simplified(problem: Problem, losses: list[Loss]) -> Problem:
+    """Without what an earlier conversion added, and without what no writer can keep."""
+    if any(case.comparison.line_scoring for case in problem.root.cases()):
+        text = "the points for each right line: an output must now be right as a whole"
+        losses.append(Loss(text, changes_verdicts=True, changes_scores=True))
+
+    if problem.build_rules.memory_factors:
+        text = f"the memory factors for {some_of(list(problem.build_rules.memory_factors))}"
+        losses.append(Loss(text, changes_verdicts=True, changes_scores=True))
+
+    def simpler(case: Case) -> Case:
+        if case.args and case.validator_args[-len(case.args) :] == case.args:
+            case = replace(case, validator_args=case.validator_args[: -len(case.args)])
+        comparison = replace(case.comparison, line_scoring=None)
+        return _without_comparer(replace(case, comparison=comparison))
+
+    return replace(problem, root=with_cases(problem.root, simpler))
+
+
+def with_comparer(case: Case) -> Case:
+    """A small checker takes the place of the built-in comparison."""
+    if case.procedure.has_referee:
+        return case
+    usual = Comparison()
+    values = {key: getattr(case.comparison, key) for key in _READERS}
+    args = tuple(f"{k}={v}" for k, v in values.items() if k == "mode" or v != getattr(usual, k))
+    checker = Referee("compare.py", _COMPARER, args=args, scoring=Scoring.FORBIDDEN)
+    return replace(case, comparison=usual, procedure=replace(case.procedure, checkers=(checker,)))
+
+
+def _without_comparer(case: Case) -> Case:
+    """Undoes `with_comparer`, unless the checker has been edited since."""
+    procedure = case.procedure
+    if procedure.interactor or len(procedure.checkers) != 1 or procedure.passes > 1:
+        return case
+    if (comparison := _comparison_made_by(procedure.checkers[0])) is None:
+        return case
+    return replace(case, comparison=comparison, procedure=replace(procedure, checkers=()))
+
+
+@lru_cache(maxsize=64)
+def _comparison_made_by(checker: Referee[Submission]) -> Comparison | None:
+    files, ours = checker.program.files, content_of(_COMPARER.files[0])
+    if len(files) != 1 or size_of(files[0]) != len(ours) or content_of(files[0]) != ours:
+        return None
+    try:
+        pairs = (word.split("=") for word in checker.args)
+        return Comparison(**{key: _READERS[key](word) for key, word in pairs})
+    except (KeyError, ValueError):
+        return None
+
+
+def common_procedure(cases: Iterable[Case], subject: str) -> Procedure[Submission]:
+    """Raises InputError where the cases differ in what every format states once."""
+    procedures = [case.procedure for case in cases]
+    if len({(p.interactor is None, p.input_file, p.output_file) for p in procedures}) > 1:
+        text = "cannot be converted: only some of its cases are interactive or use named files"
+        raise InputError.at(subject, text)
+    return replace(procedures[0], passes=max(procedure.passes for procedure in procedures))
+
+
+def wrapped(
+    seats: Mapping[str, Seat], languages: Languages, losses: list[Loss], subject: str
+) -> tuple[Submission, dict[str, tuple[str, ...]]]:
+    """One program under the Kattis protocol, and its arguments for each of the seats."""
+    wrapper = Wrapper("adapt.py", languages)
+
+    def call(referee: Referee[Submission]) -> dict[str, object]:
+        if not can_wrap(referee.program, languages):
+            text = f"cannot be converted: {referee.name} needs a wrapper, so must be in {WRAPPABLE}"
+            raise InputError.at(subject, text)
+        if referee.protocol in _PAYS_FOR_WRONG_ANSWERS and may_score(referee):
+            text = f"any points that {referee.name} gives for a wrong answer: they are now 0"
+            losses.append(Loss(text, changes_scores=True))
+        command = wrapper.command(referee.program)
+        return {"protocol": referee.protocol, "command": command, "args": referee.args}
+
+    numbers: dict[tuple[Procedure[Submission], Fraction, Report, Fraction], int] = {}
+    chosen = {}
+    for name, seat in seats.items():
+        key = seat.case.procedure, seat.case.points, seat.report, seat.worth
+        if not any(map(may_score, referees_of(seat.case))):
+            key = seat.case.procedure, Fraction(1), Report.NONE, Fraction(1)
+        chosen[name] = numbers.setdefault(key, len(numbers))
+    settings = [
+        {
+            "interactor": procedure.interactor and call(procedure.interactor),
+            "checkers": list(map(call, procedure.checkers)),
+            "points": str(points),
+            "report": report,
+            "worth": str(worth),
+        }
+        for procedure, points, report, worth in numbers
+    ]
+    if len(numbers) == 1:
+        return wrapper.program(settings), dict.fromkeys(chosen, ())
+    return wrapper.program(settings), {name: (str(number),) for name, number in chosen.items()}

@@ -1,0 +1,1 @@
+"""Scripts that are copied into converted problems. They stand alone, and run on Python 3.8."""

@@ -1,0 +1,84 @@
+"""Files solutions in folders that are named after the verdict that they must get."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from labjudge.formats.native.kit import EXPECTED_BY_FOLDER
+from labjudge.formats.writing.names import free_name, safe_name
+from labjudge.formats.writing.package import Package
+from labjudge.formats.writing.programs import language_in, source_of
+from labjudge.languages.registry import Languages
+from labjudge.model.kit import Kit, Score, Solution
+from labjudge.model.submission import Submission
+from labjudge.model.text import some_of
+from labjudge.model.verdict import Verdict
+
+ACCEPTED, PARTIAL, REFERENCE = "accepted", "partially_accepted", "reference"
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    folder: str
+    stem: str
+    source: Submission
+    is_reference: bool = False
+
+
+def filed(kit: Kit, languages: Languages, package: Package) -> Iterator[Filed]:
+    """The reference first, as an accepted one. The folders are those of our own format."""
+    if kit.reference:
+        yield Filed(ACCEPTED, REFERENCE, source_of(kit.reference, kit, languages), True)
+    others = [solution for solution in kit.solutions if solution.path != kit.reference]
+    has_reference = bool(kit.reference)
+    for solution in others:
+        stem = safe_name(PurePosixPath(solution.name).stem)
+        if folder := _folder_for(solution):
+            is_reference = not has_reference and (folder, stem) == (ACCEPTED, REFERENCE)
+            has_reference |= is_reference
+            yield Filed(folder, stem, source_of(solution.path, kit, languages), is_reference)
+        else:
+            package.lose(f"the solution {solution.name}: no folder stands for what it must get")
+    if names := [solution.name for solution in others if _has_finer_rules(solution)]:
+        package.lose(f"the rules for single groups and scores that {some_of(names)} must meet")
+    if names := [solution.name for solution in others if _states_its_language(solution, languages)]:
+        package.lose(f"the stated language of {some_of(names)}: the extension now decides")
+    if kit.cross_checks:
+        names = [path.name for path in kit.cross_checks]
+        package.lose(f"the cross-checking solvers, which lie outside the problem: {some_of(names)}")
+
+
+def free_stem(one: Filed, taken: set[str]) -> str:
+    """bfs.c and bfs.py can both keep their names."""
+    files = one.source.files
+    suffix = PurePosixPath(files[0].name).suffix if len(files) == 1 else ""
+    return free_name(f"{suffix}/{one.stem}", taken).partition("/")[2]
+
+
+def _folder_for(solution: Solution) -> str | None:
+    expectation, home = solution.expectation, solution.name.partition("/")[0].lower()
+    if expectation.is_right:
+        return ACCEPTED
+    if expectation.score in (Score.PARTIAL, Score.SHORT_OF_BEST):
+        return PARTIAL
+    if home in EXPECTED_BY_FOLDER.keys() - {ACCEPTED}:
+        return home
+    verdicts = set(expectation.verdicts)
+    if any(Verdict.AC not in rule.required for rule in expectation.case_rules):
+        verdicts.discard(Verdict.AC)
+    plain = {name: one for name, one in EXPECTED_BY_FOLDER.items() if one.score is Score.ANY}
+    return next((name for name in plain if verdicts <= plain[name].verdicts), None)
+
+
+def _states_its_language(solution: Solution, languages: Languages) -> bool:
+    source = solution.source
+    if source is None or source.language is None or solution.unknown_language:
+        return False
+    return source.language != language_in(replace(source, language=None), languages)
+
+
+def _has_finer_rules(solution: Solution) -> bool:
+    expectation = solution.expectation
+    return bool(expectation.score_ranges) or any(
+        r.scope or r.message for r in expectation.case_rules
+    )

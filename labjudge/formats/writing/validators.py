@@ -1,0 +1,28 @@
+"""Wraps input validators whose number, exit codes or arguments a format has no place for."""
+
+from collections.abc import Sequence
+
+from labjudge.formats.writing.package import Package
+from labjudge.formats.writing.programs import WRAPPABLE, Wrapper, can_wrap
+from labjudge.languages.registry import Languages
+from labjudge.model.kit import Tool
+from labjudge.model.submission import Submission
+
+
+def as_one(tools: Sequence[Tool], languages: Languages, package: Package) -> Submission | None:
+    """It exits with 42 if all of them find the input valid."""
+    wrapper = Wrapper("validate.py", languages)
+    settings = []
+    for tool in tools:
+        if can_wrap(tool.source, languages):
+            settings.append({"command": wrapper.command(tool.source), "valid": tool.fine_exits})
+        else:
+            package.lose(f"the validator {tool.path.name}: a wrapper can only hold {WRAPPABLE}")
+    return wrapper.program(settings) if settings else None
+
+
+def with_common_args(tools: Sequence[Tool], package: Package) -> list[Tool]:
+    for tool in tools:
+        if tool.args_by_input:
+            package.lose(f"the validator {tool.path.name}, as it has arguments of its own")
+    return [tool for tool in tools if not tool.args_by_input]
