@@ -92,10 +92,9 @@ def cross_check(
     for path, result in zip(entries, judge.results(entries.values(), progress), strict=True):
         found = findings_in(path, result, Kind.DISAGREES if has_rival else Kind.REJECTED)
         # A package may accept a solution that earns less than all, or hold one for other tools.
-        if problem.format != OWN_FORMAT and result.verdict is Verdict.AC:
+        is_fine = result.verdict is Verdict.AC or lacks_tools(judge, result)
+        if is_fine and problem.format != OWN_FORMAT:
             found = iter(())
-        elif problem.format != OWN_FORMAT and lacks_tools(judge, result):
-            continue
         findings += (f for f in found if path not in kit.cross_checks or f.message != _DECLINED)
         if any(case.outcome.verdict in (Verdict.AC, Verdict.WA) for case in result.cases):
             answered.append(path)

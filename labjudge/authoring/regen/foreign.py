@@ -56,7 +56,9 @@ def regenerate_foreign(
 
     store = judge.files
     changed = _holding(asked, answers)
-    others = replace(kit, reference=solver.path) if solver else kit
+    failed = {warning.path for warning in warnings}
+    untried = tuple(solution for solution in kit.solutions if solution.path not in failed)
+    others = replace(kit, reference=solver.path if solver else None, solutions=untried)
     findings, answered = cross_check(judge, problem, changed, others, progress)
     meant = {case.name: case.input for case in problem.root.cases()}
     made = [case for case in cases if case.input != meant[case.name]]

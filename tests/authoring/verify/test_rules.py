@@ -53,7 +53,11 @@ def test_what_meets_an_expectation(cells, right, wrong, partial, max_score):
 
 
 _RULES = st.fixed_dictionaries(
-    {"verdict_rule": st.sampled_from(VerdictRule), "stop_rule": st.sampled_from(StopRule)}
+    {
+        "verdict_rule": st.sampled_from(VerdictRule),
+        "stop_rule": st.sampled_from(StopRule),
+        "unscored": st.sampled_from([(), ("a", "b")]),
+    }
 )
 _CELLS = st.lists(st.sampled_from([Verdict.AC, Verdict.WA, Verdict.TLE]), min_size=6, max_size=6)
 
