@@ -19,5 +19,5 @@ def test_the_example_class_shows_each_kind_of_result():
         "student-05": [("RTE", 40), ("WA", 23)],
         "student-06": [("WA", 30), ("CE", 0)],
         "student-07": [None, accepted],
-        "student-08": [("WA", 0), ("WA", 42)],
+        "student-08": [("WA", 0), ("WA", 39)],
     }
