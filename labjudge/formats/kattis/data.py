@@ -188,7 +188,7 @@ class _Finder:
         ]
         for twin in paths[1:]:
             self._package.refuse(twin, f"stands beside {paths[0].name}; keep one")
-        return paths[0] if paths and self._package.may_read(paths[0]) else None
+        return paths[0] if paths and self._package.may_open(paths[0]) else None
 
     def _note_stray(self, path: Path) -> None:
         if path.is_symlink() or path.name.lower().startswith(_NOT_FOR_JUDGING):
@@ -219,7 +219,7 @@ class _Finder:
         if "files" in parts and package.may_read(paths["files"]):
             files = extra_files(paths["files"], package.directory, package.mistakes)
         stated = None
-        if "yaml" in parts and package.may_read(paths["yaml"]):
+        if "yaml" in parts and package.may_open(paths["yaml"]):
             stated = read_stated(package, paths["yaml"], takes_constants=False)
         answer = paths.get("ans") or paths["in"].with_suffix(".ans")
         return CaseFiles(name, paths["in"], answer, answer_bytes, files, stated)
@@ -227,10 +227,7 @@ class _Finder:
     def _size_of(self, path: Path, name: str) -> int:
         """Also checks that it can serve as data."""
         package = self._package
-        if not package.may_read(path):
-            return 0
-        if not path.is_file():
-            package.refuse(path, "is not a file")
+        if not package.may_open(path):
             return 0
         try:
             with path.open("rb", buffering=0) as file:

@@ -40,7 +40,7 @@ class Ini:
 
 def read_ini(package: Package) -> Ini:
     with package.collecting():
-        if path := package.part(NAME):
+        if path := package.file(NAME):
             content = bounded_content(path, MAX_BYTES)
             if not is_plain_text(content):
                 package.refuse(path, "is not UTF-8 text; save it as UTF-8")

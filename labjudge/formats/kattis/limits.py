@@ -68,7 +68,7 @@ def _stated_seconds(package: Package, ini: domjudge_ini.Ini) -> float | None:
 
 def _seconds_in_file(package: Package) -> float | None:
     with package.collecting():
-        if path := package.part(".timelimit"):
+        if path := package.file(".timelimit"):
             content = bounded_content(path, KIB)
             if not is_plain_text(content):
                 raise InputError.at(path, "is not UTF-8 text; save it as UTF-8")

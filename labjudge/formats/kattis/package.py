@@ -41,6 +41,18 @@ class Package:
             self.refuse(twin, f"stands beside {paths[0].name}; keep one")
         return paths[0] if paths and self.may_read(paths[0]) else None
 
+    def file(self, name: str) -> Path | None:
+        path = self.part(name)
+        return path if path and self.may_open(path) else None
+
+    def may_open(self, path: Path) -> bool:
+        """Opening a pipe would wait for ever."""
+        if not self.may_read(path):
+            return False
+        if not (is_file := path.is_file()):
+            self.refuse(path, "is not a file")
+        return is_file
+
     def may_read(self, path: Path) -> bool:
         if mistake := link_mistake(path, self.directory):
             self.mistakes.append(mistake)
@@ -67,7 +79,7 @@ def open_package(directory: Path, languages: Languages) -> Package:
     for name in sorted(entry.name for entry in entries(directory, lambda _: False)):
         package.parts.setdefault(name.lower(), []).append(directory / name)
     with package.collecting():
-        if path := package.part("problem.yaml"):
+        if path := package.file("problem.yaml"):
             package.document = read_yaml(path)
     if "problem.yaml" not in package.parts:
         for ending in MISNAMED_YAML:

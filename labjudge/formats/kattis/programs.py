@@ -1,5 +1,6 @@
 """Finds and reads a package's validators and graders."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from labjudge.fileio.folders import content_of, entries
 from labjudge.formats.kattis.constants import with_constants
 from labjudge.formats.kattis.package import Package, is_absent
+from labjudge.formats.kattis.solutions import is_stray
 from labjudge.formats.native import programs
 from labjudge.formats.native.extras import extra_files
 from labjudge.formats.submissions import check_program
@@ -77,7 +79,10 @@ def _has_scripts(folder: Path) -> bool:
 
 def _is_program(package: Package, path: Path) -> bool:
     if path.is_dir():
-        return path.is_symlink() or bool(_listing(path))
+        names = (name for _, _, inside in os.walk(path) for name in inside if not is_absent(name))
+        return path.is_symlink() or any(
+            name in _SCRIPTS or not is_stray(name, package.languages) for name in names
+        )
     is_broken_link = path.is_symlink() and not path.suffix and not path.exists()
     return is_broken_link or bool(
         language_of(package.languages, path.name) or _SOURCE.fullmatch(path.name)

@@ -51,7 +51,7 @@ class Validators:
             )
             for path in chosen
         )
-        gives_scores = scoring in (Scoring.OPEN, Scoring.REQUIRED)
+        gives_scores = spec.is_scoring and scoring in (Scoring.OPEN, Scoring.REQUIRED)
         if len(chosen) > 1 and (spec.is_interactive or spec.is_multi_pass or gives_scores):
             text = (
                 f"stands beside {chosen[0].name}; several output validators are not supported "
