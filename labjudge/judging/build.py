@@ -3,17 +3,19 @@
 import io
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from labjudge.cache.store import key_of
 from labjudge.judging import compiler
 from labjudge.judging.workspace import Workspace
 from labjudge.languages.language import Style, expand
 from labjudge.languages.toolchain import Toolchain, links_statically
-from labjudge.model.errors import SubmissionError
+from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Program
 from labjudge.sandbox.command import Ending, RunReport
 from labjudge.sandbox.rlimits import inherited_ceilings
+
+_WARMING_LIMITS = replace(compiler.LIMITS, cpu_seconds=300)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +63,13 @@ def build(
         if error is not None:
             raise SubmissionError(error)
         files |= made
-    if toolchain.language.style is not Style.JAVA:
+    style = toolchain.language.style
+    if style not in (Style.JAVA, Style.JAR):
         return Build(key, program, toolchain, files)
-    from labjudge.languages.java import main_class
+    from labjudge.languages import java
 
-    return Build(key, program, toolchain, files, main_class(files, program.entry))
+    classes = java.classes_in_jar(files) if style is Style.JAR else files
+    return Build(key, program, toolchain, files, java.main_class(classes, program.entry))
 
 
 def _compile(
@@ -75,6 +79,8 @@ def _compile(
     from labjudge.judging.header import precompiled_header
 
     language, shared = toolchain.language, workspace.shared
+    if language.build_cache:
+        return _compile_with_cache(program, toolchain, files, workspace)
     header = precompiled_header(program, toolchain, files, workspace)
     quick_flags: tuple[str, ...] = ("-include", str(header.with_suffix(""))) if header else ()
     if links_statically() and program.language not in shared.without_static_libraries:
@@ -88,6 +94,42 @@ def _compile(
         if b"cannot find -lc" in report.stderr or b"cannot find -lstdc++" in report.stderr:
             shared.without_static_libraries.add(program.language)
     return compiler.run_compiler(_argv(program, toolchain, ()), files, toolchain, workspace)
+
+
+def _compile_with_cache(
+    program: Program, toolchain: Toolchain, files: Mapping[str, bytes], workspace: Workspace
+) -> tuple[RunReport, dict[str, bytes]]:
+    """Each build starts from what `hello` left in the cache, so none can affect another."""
+    folder = toolchain.language.build_cache.rstrip("/") + "/"
+    given = {name: files[name] for name in files if not f"{name}/".startswith(folder)}
+    given |= _warm_cache(program.language, folder, toolchain, workspace)
+    report, made = compiler.run_compiler(_argv(program, toolchain, ()), given, toolchain, workspace)
+    return report, {name: made[name] for name in made if not name.startswith(folder)}
+
+
+def _warm_cache(
+    language_id: str, folder: str, toolchain: Toolchain, workspace: Workspace
+) -> dict[str, bytes]:
+    shared, hello = workspace.shared, toolchain.language.hello
+    if not hello:
+        return {}
+    key = key_of("build cache", shared.sandbox, toolchain.fingerprint)
+    with shared.turn(key):
+        record = shared.stored_build(key)
+        if record is None:
+            names = tuple(hello)
+            argv = _argv(Program(language_id, (), names[0], names, names, ()), toolchain, ())
+            files = {name: text.encode() for name, text in hello.items()}
+            report, made = compiler.run_compiler(
+                argv, files, toolchain, workspace, limits=_WARMING_LIMITS
+            )
+            if not report.succeeded:
+                # Without it a sound program could run out of time, and be given a CE.
+                name, error = toolchain.language.name, compiler.error_of(report)
+                raise JudgeError(f"{name} does not work on this machine:\n{error}")
+            record = _pack(None, {name: made[name] for name in made if name.startswith(folder)})
+            shared.store_build(key, record)
+    return _unpack(record)[1]
 
 
 def _argv(program: Program, toolchain: Toolchain, more_flags: tuple[str, ...]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from labjudge.fileio.folders import content_of
 from labjudge.languages import python, references, sources
 from labjudge.languages.entry import Project, find_named, find_unwrapped, nearest_top
 from labjudge.languages.language import Language, Style
-from labjudge.languages.registry import Languages
+from labjudge.languages.registry import Languages, for_language
 from labjudge.languages.tidy import driver_spellings, tidied
 from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Program
@@ -30,13 +30,17 @@ def prepare(
 
         return prepare_tested(submission, problem_id, rules, rules.suite, languages, store)
     own = {file.name: content_of(file) for file in submission.files}
+    size_bytes, most_bytes = sum(map(len, own.values())), rules.max_source_bytes
+    if most_bytes is not None and size_bytes > most_bytes:
+        raise SubmissionError(f"the code is {size_bytes:,} bytes; the limit is {most_bytes:,}")
     named = submission.entry or find_unwrapped(own, rules.entry)
     key = submission.language or sources.detect_language(
         languages, own, named, rules.languages, problem_id
     )
     if key not in languages:
         raise JudgeError(f"{key} is not a known language; add it to your languages.yaml")
-    language, include = languages[key], rules.include_by_language.get(key, rules.include)
+    language = languages[key]
+    include = for_language(rules.include_by_language, languages, key, rules.include)
 
     included, _ = tidied(language, {file.name: content_of(file) for file in include}, {})
     own, renamed = tidied(language, own, driver_spellings(language, own, included, problem_id))
@@ -82,7 +86,11 @@ def prepare(
         entry=entry,
         sources=tuple(built),
         used=tuple(used),
-        flags=(*rules.flags.get(key, ()), *_header_flags(language, files)),
+        flags=(
+            *for_language(rules.flags, languages, key, ()),
+            *submission.flags,
+            *_header_flags(language, files),
+        ),
     )
 
 
@@ -94,7 +102,7 @@ def _driver(
     language: Language, project: Project, included: list[str], wanted: str | None
 ) -> str | None:
     mains = nearest_top(list(filter(sources.is_called_main, included)))
-    if not mains and language.style is Style.PLAIN and not language.needs_entry:
+    if not mains and language.style in (Style.PLAIN, Style.JAR) and not language.needs_entry:
         # It is linked in whatever its name.
         mains = project.with_main(included)
     return find_named(included, wanted) or (mains[0] if len(mains) == 1 else None)

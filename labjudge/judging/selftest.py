@@ -72,15 +72,21 @@ def examine(judge: Judge) -> Health:
         (folder / "in").write_text("")
         (folder / "out").write_text("hello\n")
 
-        def entry(files: Mapping[str, str], limits: Limits) -> Entry:
+        def entry(key: str, files: Mapping[str, str], limits: Limits) -> Entry:
             case = Case("probe", folder / "in", folder / "out", Fraction(1), limits=limits)
             problem = Problem("probe", "probe", folder, Group("", (case,), Fraction(1)))
-            return Entry(problem, Submission(tuple(File(n, t.encode()) for n, t in files.items())))
+            sources = tuple(File(name, text.encode()) for name, text in files.items())
+            return Entry(problem, Submission(sources, language=key))
 
         facts = f"ANSWER, HARNESS = {str(folder / 'out')!r}, {os.getpid()}\n"
-        guards = [entry({"main.py": facts + code}, limits) for code, limits, _ in _GUARDS.values()]
+        guards = [
+            entry("python", {"main.py": facts + code}, limits)
+            for code, limits, _ in _GUARDS.values()
+        ]
         hellos = {
-            key: entry(lang.hello, _ROOMY) for key, lang in judge.languages.items() if lang.hello
+            key: entry(key, lang.hello, _ROOMY)
+            for key, lang in judge.languages.items()
+            if lang.hello
         }
         results = judge.results([*guards, *hellos.values()])
 

@@ -1,11 +1,12 @@
 """Java's own ways: how files are named and find each other, and which class starts."""
 
+import io
 import re
 import struct
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from labjudge.model.errors import SubmissionError
+from labjudge.model.errors import JudgeError, SubmissionError
 
 _NOT_CODE = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+"?|\'(?:\\.|[^\'\\\n])*+\'?',
@@ -28,6 +29,7 @@ _STANDARD_TYPES = {
     "java.math": "BigDecimal BigInteger",
 }
 CLASSES_FOLDER = ".classes/"
+_JAR = ".main.jar"
 
 _UTF8, _LONG, _DOUBLE = 1, 5, 6
 _CONSTANT_BYTES = {3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 15: 3, 16: 2, 19: 2, 20: 2}
@@ -113,8 +115,23 @@ def _top_types(source: str) -> Iterator[tuple[str, bool]]:
         previous = token
 
 
+def classes_in_jar(built: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Named as javac's are, and without Kotlin's own library."""
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with ZipFile(io.BytesIO(built.get(_JAR, b""))) as jar:
+            names = [
+                name for name in jar.namelist() if not name.startswith(("kotlin/", "META-INF/"))
+            ]
+            return {CLASSES_FOLDER + name: jar.read(name) for name in names}
+    except BadZipFile as error:
+        raise JudgeError(f"the build left no {_JAR} that can be read") from error
+
+
 def main_class(built: Mapping[str, bytes], entry: str) -> str:
     """The class to start. The compiled classes are asked, since they cannot mislead."""
+    stem = PurePosixPath(entry).stem
     ranked: dict[str, tuple[bool, ...]] = {}
     for name, content in built.items():
         if name.startswith(CLASSES_FOLDER) and name.endswith(".class"):
@@ -123,11 +140,13 @@ def main_class(built: Mapping[str, bytes], entry: str) -> str:
                 path = PurePosixPath(name.removeprefix(CLASSES_FOLDER)).with_suffix("")
                 ranked[".".join(path.parts)] = (
                     _MAIN_DESCRIPTORS[0] in descriptors,
-                    path.name == PurePosixPath(entry).stem,
+                    path.name == stem or path.name.lower() == f"{stem.lower()}kt",
                     path.name == "Main",
                     "$" not in path.name,
                 )
     if not ranked:
+        if entry.endswith(".kt"):
+            raise SubmissionError("there is no `fun main()` outside a class")
         raise SubmissionError("no class has a `public static void main(String[] args)`")
     best = sorted(name for name, rank in ranked.items() if rank == max(ranked.values()))
     if len(best) > 1:

@@ -28,6 +28,8 @@ class Style(StrEnum):
     """Imports are read as Python's, and the standard library's names are kept free."""
     JAVA = "java"
     """Files are named after their public class, and the class to start is found by its `main`."""
+    JAR = "jar"
+    """The build makes .main.jar, in which the class to start is found by its `main`."""
     EXECUTABLE = "executable"
     """Known by its first bytes, where no other language claims a file."""
     SCRIPTS = "scripts"
@@ -49,6 +51,9 @@ class Language:
 
     name: str = setting(TEXT, "")
     aliases: Words = setting(NAMES, ())
+    variant_of: str = setting(TEXT.then(str.lower), "")
+    is_default: bool = setting(TRUTH, False, key="default")
+    shebang: Pattern | None = setting(PATTERN, None)
     style: Style = setting(one_of(*Style).then(Style), Style.PLAIN)
     extensions: Words = setting(_EXTENSIONS, ())
     headers: Words = setting(_EXTENSIONS, ())
@@ -58,6 +63,7 @@ class Language:
     locate_pattern: Pattern = setting(PATTERN, re.compile(r"^(/.*)", re.MULTILINE))
     version: Words = setting(WORDS, ())
     mounts: Words = setting(WORDS, ())
+    parts: Words = setting(WORDS, ())
     packages: Words = setting(WORDS, ())
     needs_utf8: bool = setting(TRUTH, False)
     comments: Pattern | None = setting(PATTERN, None)
@@ -66,6 +72,7 @@ class Language:
     main_guard: Pattern | None = setting(PATTERN, None)
     header_flag: str = setting(TEXT, "")
     build: Words = setting(WORDS, ())
+    build_cache: str = setting(TEXT, "")
     static_flags: Words = setting(WORDS, ())
     header: str = setting(TEXT, "")
     precompile: Words = setting(WORDS, ())

@@ -8,15 +8,15 @@ languages:
     extensions: [.py, .py3]
     tools: {python: "{judge_python}"}
     install: install Python 3
-    locate: ["{python}", -I, -c, "import sys; print(sys.prefix); print(sys.base_prefix)"]
+    locate: &prefixes ["{python}", -I, -c, "import sys; print(sys.prefix); print(sys.base_prefix)"]
     version: "{python} --version"
     packages: &packages
       - lib*/python*/site-packages
       - lib/python*/dist-packages
       - local/lib/python*/dist-packages
     needs_utf8: true
-    main_guard: '^if\b.{0,20}__name__'
-    build:
+    main_guard: &guard '^if\b.{0,20}__name__'
+    build: &check_syntax
       - "{python}"
       - -I
       - -S
@@ -43,6 +43,36 @@ languages:
       MKL_NUM_THREADS: 1
     exception: &traceback 'Traceback \(most recent call last\):\n(?: .*\n)+(.+)'
     out_of_memory: '^[\w.]*MemoryError\b'
+    hello: {main.py: print("hello")}
+
+  pypy:
+    name: PyPy
+    aliases: [pypy3]
+    variant_of: python
+    shebang: pypy
+    style: python
+    tools: {python: pypy3, env: env}
+    install: install PyPy 3 (Debian and Ubuntu call it pypy3)
+    locate: *prefixes
+    version: ["{python}", -I, -S, -c, "import sys; print('PyPy %d.%d.%d, Python %d.%d' % (sys.pypy_version_info[:3] + sys.version_info[:2]))"]
+    packages: ["lib*/pypy*/*-packages", "local/lib/pypy*/*-packages", lib/python3/dist-packages]
+    needs_utf8: true
+    main_guard: *guard
+    build: *check_syntax
+    # Unless it knows the limit, the collector lets the heap grow to nearly twice what is in use.
+    run: "{env} PYPY_GC_MAX={memory_mib}MB {python} -B -s {flags} {program}/{entry}"
+    environment:
+      PYTHONUTF8: 1
+      PYTHONHASHSEED: 0
+      # Left alone, it goes by the processor's cache, and can be larger than the memory limit.
+      PYPY_GC_NURSERY: 4MB
+      # A collection is done in one go, or the heap grows past the limit while it lasts.
+      PYPY_GC_INCREMENT_STEP: 1GB
+    memory_overhead: 80MiB
+    exception: >-
+      Traceback \(most recent call last\):\n(?: .*\n)+(.+)|^(using too much
+      memory)|^Fatal RPython error: (.+)
+    out_of_memory: '^[\w.]*MemoryError\b|^using too much memory'
     hello: {main.py: print("hello")}
 
   c:
@@ -116,7 +146,7 @@ languages:
     locate: "{java} -XshowSettings:properties -version"
     locate_pattern: 'java\.home = (.*)'
     version: "{java} -version"
-    mounts: [/etc/java*, /etc/crypto-policies]
+    mounts: &java_settings [/etc/java*, /etc/crypto-policies]
     needs_utf8: true
     defines_main: '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|\bvoid\s+(main)\s*\('
     # Joining strings the default way costs every run the start of the JVM's method handles.
@@ -130,8 +160,8 @@ languages:
       -cp {program}/.classes {main_class}
     memory_overhead: 128MiB
     threads: 32
-    exception: 'Exception in thread "[^"\n]{0,99}" (.+)'
-    out_of_memory: '^java\.lang\.OutOfMemoryError(?!: unable to create)'
+    exception: &java_exception 'Exception in thread "[^"\n]{0,99}" (.+)'
+    out_of_memory: &java_memory '^java\.lang\.OutOfMemoryError(?!: unable to create)'
     hello:
       Main.java: |
         public class Main {
@@ -177,6 +207,140 @@ languages:
     exception: '^((?:FATAL ERROR|\w*Error)\b.*)'
     out_of_memory: heap out of memory|^RangeError. Array buffer allocation failed
     hello: {main.js: console.log("hello");}
+
+  go:
+    name: Go
+    aliases: [golang]
+    extensions: [.go]
+    tools: {go: go, env: env}
+    install: install Go (Debian and Ubuntu call it golang-go)
+    locate: ["{go}", env, GOROOT]
+    version: "{go} version"
+    parts: [VERSION, go.env, pkg, src]
+    needs_utf8: true
+    comments: &slashes '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n])*+"?|''\\?.'')'
+    defines_main: '^func\s+main\s*\('
+    build: "{go} build -buildmode=exe -ldflags=-w -o .main {flags} {sources}"
+    # From 1.20 on the standard library comes as source, and `hello` has the usual parts compiled.
+    build_cache: .cache
+    # Unless it knows the limit, the collector lets the heap grow to twice what is in use.
+    run: "{env} GOMEMLIMIT={memory_mib}MiB {program}/.main"
+    environment:
+      CGO_ENABLED: 0
+      GO111MODULE: "off"
+      GOTOOLCHAIN: local
+      # Idle collector threads on other cores would be charged as CPU time.
+      GOMAXPROCS: 1
+      # With nowhere to keep settings, it starts no telemetry.
+      XDG_CONFIG_HOME: /dev/null
+    memory_overhead: 16MiB
+    threads: 8
+    exception: '^((?:panic|fatal error): .*)'
+    out_of_memory: '^fatal error: (?:runtime: )?(?:out of memory|cannot allocate|stack overflow)'
+    hello:
+      main.go: |
+        package main
+        import (
+            _ "bufio"; _ "container/heap"; _ "container/list"; "fmt"; _ "io/ioutil"; _ "log"
+            _ "math/big"; _ "math/rand"; _ "sort"
+        )
+        func main() { fmt.Println("hello") }
+
+  csharp:
+    name: C#
+    aliases: [c#, cs]
+    extensions: [.cs]
+    tools: {mcs: mcs, mono: mono}
+    install: install Mono and its C# compiler (Debian and Ubuntu call it mono-mcs)
+    version: "{mcs} --version"
+    mounts: [/etc/mono]
+    needs_utf8: true
+    comments: *slashes
+    defines_main: '\b(?:void|int|Task|Task<int>)\s+Main\s*\('
+    build: >-
+      {mcs} -optimize+ -codepage:utf8 -define:ONLINE_JUDGE -r:System.Numerics -out:.main.exe
+      {flags} {sources}
+    # At a hard limit the runtime aborts, which looks like an RTE. The concurrent collector lets
+    # the heap grow to several times what is in use.
+    run: "{mono} --gc-params=major=marksweep,soft-heap-limit={memory_mib}m {program}/.main.exe"
+    environment:
+      # It would be shared memory.
+      MONO_DISABLE_SHARED_AREA: 1
+      # Its warnings, such as that it may not set a thread's priority, would go to standard output.
+      MONO_LOG_DEST: /dev/null
+      # After a crash, it would write a report and start a debugger.
+      MONO_DEBUG: no-gdb-backtrace
+    memory_overhead: 48MiB
+    threads: 16
+    exception: '^Unhandled Exception:\s+(.+)'
+    out_of_memory: '^(?:System\.)?OutOfMemoryException\b'
+    hello:
+      main.cs: 'class Hello { static void Main() { System.Console.WriteLine("hello"); } }'
+
+  kotlin:
+    name: Kotlin
+    aliases: [kt]
+    style: jar
+    extensions: [.kt]
+    tools: {kotlinc: kotlinc, java: java, sh: /bin/sh}
+    install: install the Kotlin compiler (kotlinlang.org, or conda-forge's kotlin) and a JDK
+    # Conda and Homebrew put a wrapper on PATH, and the compiler under libexec.
+    locate:
+      - "{sh}"
+      - -c
+      - |
+        top=$(dirname "$(dirname "$(readlink -f "$0")")")
+        for home in "$top/libexec/kotlin" "$top/libexec"; do
+            [ ! -f "$home/bin/kotlinc" ] || echo "kotlin.home = $home"
+        done
+        "$1" -XshowSettings:properties -version
+      - "{kotlinc}"
+      - "{java}"
+    locate_pattern: '(?:java|kotlin)\.home = (.*)'
+    # Asking the compiler takes seconds.
+    version:
+      - "{sh}"
+      - -c
+      - 'echo Kotlin $(cat "$(dirname "$(readlink -f "$0")")/../build.txt" 2>/dev/null)'
+      - "{kotlinc}"
+    mounts: *java_settings
+    needs_utf8: true
+    comments: *slashes
+    defines_main: '\bfun\s+main\s*\('
+    build: "{kotlinc} -nowarn -include-runtime -d .main.jar {flags} {sources}"
+    run: >-
+      {java} -XX:+UseSerialGC -XX:-UsePerfData -Xms{heap_mib}m -Xmx{heap_mib}m -Xmn32m
+      -Xss{stack_kib}k -XX:MaxJavaStackTraceDepth=32 -Dfile.encoding=UTF-8 -Djava.io.tmpdir=.
+      -cp {program}/.main.jar {main_class}
+    environment:
+      JAVA_OPTS: -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx1g -Xss64m -Djava.io.tmpdir=.
+    memory_overhead: 128MiB
+    threads: 32
+    exception: *java_exception
+    out_of_memory: *java_memory
+    hello: {main.kt: 'fun main() = println("hello")'}
+
+  haskell:
+    name: Haskell
+    aliases: [hs, ghc]
+    extensions: [.hs]
+    tools: {ghc: ghc}
+    install: install GHC, with ghcup or from your distribution, and gcc to link with
+    locate: "{ghc} --print-libdir"
+    locate_pattern: '^(/.*?)/lib(?:64)?/'
+    version: "{ghc} --numeric-version"
+    mounts: [/var/lib/ghc]
+    needs_utf8: true
+    defines_main: '^main\b'
+    references: '^import[ \t]+(?:qualified[ \t]+)?(\w+)(?![\w.])'
+    build: "{ghc} -v0 -O2 -rtsopts -optl-s -outputdir .objects -o .main {flags} -x hs {used}"
+    # Knowing the limit, the collector compacts a large heap where it would have copied it.
+    run: "{program}/.main +RTS -M{heap_mib}m -RTS"
+    memory_overhead: 32MiB
+    threads: 4
+    exception: '^\.main: (?:Uncaught exception .*:\n\n)?(?!Current maximum|Use `\+RTS)(.+)'
+    out_of_memory: '^(?:Heap exhausted|[Oo]ut of memory|[Ss]tack (?:space )?overflow)'
+    hello: {main.hs: main = putStrLn "hello"}
 
   executable:
     name: Executable

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from platformdirs import user_config_path
 
@@ -23,6 +23,7 @@ from labjudge.model.errors import InputError, Mistake
 Languages = Mapping[str, Language]
 """By id. Where two claim an extension, the later one has it."""
 
+T = TypeVar("T")
 _BUILT_IN = Path(__file__).with_name("languages.yaml")
 
 
@@ -62,13 +63,25 @@ def language_id(languages: Languages, spelling: str) -> str | None:
 
 
 def language_of(languages: Languages, file_name: str) -> str | None:
-    """Exact letter case goes first, because `.C` is C++."""
+    """Exact letter case goes first, because `.C` is C++. Never a variant, such as PyPy."""
     suffix = PurePosixPath(file_name).suffix
     for spelling in (suffix, suffix.lower()):
         for key in reversed(list(languages)):
-            if spelling in languages[key].extensions:
+            if spelling in languages[key].extensions and not languages[key].variant_of:
                 return key
     return None
+
+
+def family_of(languages: Languages, key: str) -> list[str]:
+    """A language and its variants, with the one that a source gets by default first."""
+    family = [key, *(other for other in languages if languages[other].variant_of == key)]
+    return sorted(family, key=lambda member: not languages[member].is_default)
+
+
+def for_language(by_id: Mapping[str, T], languages: Languages, key: str, otherwise: T) -> T:
+    """What a problem says of a language. That holds for a variant which it does not name."""
+    base = languages[key].variant_of if key in languages else ""
+    return by_id.get(key, by_id.get(base, otherwise))
 
 
 def _laid_over(base: Languages, document: Document) -> Languages:
@@ -82,12 +95,15 @@ def _laid_over(base: Languages, document: Document) -> Languages:
         update = {**change, "tools": {**old.tools, **tools}, "environment": environment}
         if "build" in update:
             # They would have to match the command that is being replaced.
-            update = {"static_flags": (), "precompile": (), **update}
+            update = {"static_flags": (), "precompile": (), "build_cache": "", **update}
         if "extensions" in update:
             # To the end, so that the user's claim goes before a built-in one.
             languages.pop(key, None)
         languages[key] = replace(old, **update)
-        mistakes += _check(document, spelling, languages[key])
+        if "extensions" in change and languages[key].variant_of:
+            text = f"{spelling} has its base's extensions; to prefer it, write `default: true`"
+            mistakes.append(document.mistake(("languages", spelling, "extensions"), text))
+        mistakes += _check(document, spelling, languages[key], languages)
         mistakes += [
             document.mistake(
                 ("languages", spelling, "tools", tool),
@@ -98,14 +114,24 @@ def _laid_over(base: Languages, document: Document) -> Languages:
         ]
     if mistakes:
         raise InputError(sorted(mistakes, key=lambda mistake: mistake.line or 0))
+    for key, language in languages.items():
+        if language.variant_of:
+            languages[key] = replace(language, extensions=languages[language.variant_of].extensions)
     return languages
 
 
-def _check(document: Document, spelling: str, language: Language) -> Iterator[Mistake]:
+def _check(
+    document: Document, spelling: str, language: Language, languages: Languages
+) -> Iterator[Mistake]:
     location = ("languages", spelling)
+    bases = [key for key, other in languages.items() if other.extensions and not other.variant_of]
+    if language.variant_of and language.variant_of not in bases:
+        text = f"{spelling} cannot be a variant of {language.variant_of}"
+        yield document.mistake(location, f"{text}; {suggest(language.variant_of, bases)}")
     if not language.run:
         yield document.mistake(location, f"{spelling} needs a `run` command")
-    if not language.extensions and language.style not in (Style.EXECUTABLE, Style.SCRIPTS):
+    is_found_otherwise = language.variant_of or language.style in (Style.EXECUTABLE, Style.SCRIPTS)
+    if not language.extensions and not is_found_otherwise:
         yield document.mistake(location, f"{spelling} needs `extensions`")
     commands = {
         "locate": (),

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 
 from labjudge.languages.language import Style
-from labjudge.languages.registry import Languages, language_of
+from labjudge.languages.registry import Languages, family_of, language_of
 from labjudge.model.errors import SubmissionError
 
 MAGIC_BYTES = 5
 JURY_SCRIPTS = ("build", "run")
+_SHEBANG_BYTES = 256
 _MAIN_STEMS = ("main", "__main__")
 _TEST_FOLDERS = {"test", "tests", "__tests__"}
 _TEST_STEM = re.compile(
@@ -58,6 +59,25 @@ def detect_language(
     allowed: Collection[str] | None,
     problem_id: str,
 ) -> str:
+    key = _by_file_names(languages, files, entry, allowed, problem_id)
+    family = [
+        member for member in family_of(languages, key) if allowed is None or member in allowed
+    ]
+    # Where the start is known, a helper's first line has no say.
+    names = [entry] if entry and entry in files else list(filter(languages[key].is_source, files))
+    lines = [files[name][:_SHEBANG_BYTES].partition(b"\n")[0] for name in names]
+    shebangs = "\n".join(line.decode(errors="replace") for line in lines if is_script(line))
+    asked = (m for m in family if (pattern := languages[m].shebang) and pattern.search(shebangs))
+    return next(asked, family[0])
+
+
+def _by_file_names(
+    languages: Languages,
+    files: Mapping[str, bytes],
+    entry: str | None,
+    allowed: Collection[str] | None,
+    problem_id: str,
+) -> str:
     found = {name: key for name in files if (key := language_of(languages, name))}
     if not found:
         found = {
@@ -72,12 +92,15 @@ def detect_language(
 
     candidates = set(found.values())
     if allowed is not None:
-        if candidates.isdisjoint(allowed):
+        bases = {
+            key for key in candidates if not set(family_of(languages, key)).isdisjoint(allowed)
+        }
+        if not bases:
             raise SubmissionError(
                 f"this problem takes {_names(languages, allowed, 'or')}, "
                 f"not {_names(languages, candidates, 'or')}"
             )
-        candidates.intersection_update(allowed)
+        candidates = bases
     if len(candidates) == 1:
         return candidates.pop()
     if entry is not None and found.get(entry) in candidates:

@@ -1,7 +1,7 @@
 """Gives a hand-in's files the bytes and the names that their compiler needs."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from labjudge.fileio.text import clean, is_plain_text
@@ -23,6 +23,8 @@ def tidied(
                 from labjudge.languages import java
 
                 new_name = java.file_name_for(name, content.decode(errors="replace"))
+            elif language.style is not Style.PYTHON and not language.references:
+                new_name = _with_known_extension(language, new_name, files)
         elif _is_script(language, name, content):
             # A script may carry a binary payload.
             content = clean(content) if is_plain_text(content) else content
@@ -30,6 +32,17 @@ def tidied(
             raise SubmissionError(f"two files declare the class {PurePosixPath(new_name).stem}")
         tidy[new_name], renamed[name] = content, new_name
     return tidy, renamed
+
+
+def _with_known_extension(language: Language, name: str, taken: Collection[str]) -> str:
+    """The compilers of Go and Kotlin refuse MAIN.GO and MAIN.KT."""
+    path = PurePosixPath(name)
+    lowered = str(path.with_suffix(path.suffix.lower()))
+    return (
+        name
+        if path.suffix in language.extensions + language.headers or lowered in taken
+        else lowered
+    )
 
 
 def _is_script(language: Language, name: str, content: bytes) -> bool:

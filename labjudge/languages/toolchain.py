@@ -43,14 +43,17 @@ def find_toolchain(language: Language) -> Toolchain:
     tools = {key: _find(language, command) for key, command in language.tools.items()}
     # What is on PATH is often a version manager's shim, which cannot work inside the sandbox.
     located = _probe(language, language.locate, tools)
-    homes = [Path(home) for home in language.locate_pattern.findall(located)]
-    tools = {key: _installed_copy(tool, homes) for key, tool in tools.items()}
+    own_homes = [Path(home) for home in language.locate_pattern.findall(located)]
+    tools = {key: _installed_copy(tool, own_homes) for key, tool in tools.items()}
     real_tools = [Path(tool).resolve() for tool in tools.values()]
-    homes += [tool.parent.parent for tool in real_tools if tool.parent.name == "bin"]
-    homes = list(dict.fromkeys(homes))
+    prefixes = [tool.parent.parent for tool in real_tools if tool.parent.name == "bin"]
+    homes = list(dict.fromkeys(own_homes + prefixes))
 
     shown = [Path(tool) for tool in tools.values()]
     shown += [home / part for home in homes for part in _INSTALLED_PARTS if (home / part).exists()]
+    shown += [
+        home / part for home in own_homes for part in language.parts if (home / part).exists()
+    ]
     for pattern in language.mounts:
         shown += map(Path, glob.glob(str(Path(pattern).expanduser().absolute())))  # noqa: PTH207
     packages = [

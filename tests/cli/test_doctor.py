@@ -4,12 +4,15 @@ from tests.support import command, command_json
 
 LIMITS = ["CPU time", "wall time", "memory", "output", "full stack"]
 BARRIERS = ["processes", "network", "files", "writing", "signals"]
+OPTIONAL = {"pypy": "python", "go": "go", "csharp": "mcs", "kotlin": "kotlinc", "haskell": "ghc"}
 
 
 def without(*tools):
     """For languages.yaml. Proving a compiler is the slow part of an examination."""
     ids = {"cc": "c", "cxx": "cpp", "javac": "java", "rustc": "rust", "node": "javascript"}
-    return "languages:\n" + "".join(f"  {ids[t]}: {{tools: {{{t}: no-such-{t}}}}}\n" for t in tools)
+    absent = {ids[tool]: tool for tool in tools} | OPTIONAL
+    lines = (f"  {key}: {{tools: {{{tool}: no-such-{tool}}}}}\n" for key, tool in absent.items())
+    return "languages:\n" + "".join(lines)
 
 
 def test_it_reports_what_each_sandbox_enforces(sandbox, user_languages):
@@ -28,3 +31,5 @@ def test_a_missing_language_is_named_with_its_cure(user_languages):
     assert done.returncode == 0
     assert re.search(r"^java +no", done.stdout, re.MULTILINE)
     assert "install a JDK" in done.stdout
+    assert all(re.search(f"^{key} +no", done.stdout, re.MULTILINE) for key in OPTIONAL)
+    assert not re.search("^scripts", done.stdout, re.MULTILINE)

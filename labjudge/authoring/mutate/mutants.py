@@ -16,6 +16,7 @@ MAX_MUTANTS = 300
 
 FINDERS: Mapping[str, Callable[[str], list[Slip]]] = {
     "python": python_slips,
+    "pypy": python_slips,
     "c": c_slips,
     "cpp": c_slips,
 }

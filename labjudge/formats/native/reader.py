@@ -164,10 +164,13 @@ def _build_rules(spec: Spec, languages: Languages, include: tuple[File, ...]) ->
     flags: dict[str, tuple[str, ...]] = {}
     for name, words in spec.flags.items():
         flags[key(name)] = flags.get(key(name), ()) + words
+    factors = {key(name): factor for name, factor in spec.time_factors.items()}
+    # A pypy #! line must not cost a program the extra time that Python gets.
+    inherited = {k: factors[v.variant_of] for k, v in languages.items() if v.variant_of in factors}
     return BuildRules(
         languages=None if spec.languages is None else tuple(map(key, spec.languages)),
         flags=flags,
         entry=str(_entry(spec)) if spec.entry else None,
         include=include,
-        time_factors={key(name): factor for name, factor in spec.time_factors.items()},
+        time_factors=inherited | factors,
     )

@@ -58,7 +58,8 @@ def slip_in(crash: Crash) -> Hint | None:
 def _python(crash: Crash) -> Hint | None:
     if crash.message.startswith("RecursionError"):
         return Hint.PYTHON_RECURSION
-    if crash.message.startswith("EOFError: EOF when reading a line"):
+    # PyPy gives no reason.
+    if crash.message.startswith(("EOFError: EOF when reading a line", "EOFError;")):
         on_import = _PYTHON_TEST_IMPORTS.search(crash.stderr)
         return Hint.READS_ON_IMPORT if on_import else Hint.END_OF_INPUT
     # `readline` gives an empty text at the end, and so does an empty line once it is stripped.

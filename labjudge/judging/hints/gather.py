@@ -65,4 +65,5 @@ def _attempt(build: Build, task: Task, files: FileStore) -> Attempt:
         code = []
     sources = {file.name: build.files[file.name].decode(errors="replace") for file in code}
     has_input = kind_of(program, task).reads_input and task.input.size_bytes <= _MAX_INPUT_BYTES
-    return Attempt(program.language, sources, files.read(task.input) if has_input else None)
+    key = language.variant_of or program.language
+    return Attempt(key, sources, files.read(task.input) if has_input else None)

@@ -32,6 +32,7 @@ _UBUNTU_PACKAGES = {
     "javascript": "nodejs",
     "rust": "rustc",
 }
+_ONLY_WHERE_NAMED = {"csharp": "mono-mcs", "go": "golang-go", "haskell": "ghc", "pypy": "pypy3"}
 
 
 def autograder_bundle(
@@ -70,7 +71,8 @@ def _ubuntu_packages(problems: Sequence[Problem], languages: Languages) -> list[
         if problem.build_rules.suite is None:
             used.update(problem.build_rules.languages or _UBUNTU_PACKAGES)
             used.update(language_of(languages, name) for name in referee_files(problem))
-    compilers = [package for language, package in _UBUNTU_PACKAGES.items() if language in used]
+    packages = _UBUNTU_PACKAGES | _ONLY_WHERE_NAMED
+    compilers = [package for language, package in packages.items() if language in used]
     return [*_FOR_THE_SUPERVISOR, *compilers]
 
 
