@@ -121,6 +121,8 @@ class Kit:
     authority_source: Submission | None = None
     """The program at `authority`, where it can be read."""
     probes: tuple[Probe, ...] = ()
+    takes_validators: bool = True
+    """False in a format that has no place for one."""
     unrun_validators: tuple[Path, ...] = ()
     """Those in a language that is not known. They might refuse what the others let through."""
 

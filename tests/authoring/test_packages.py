@@ -225,6 +225,20 @@ def test_regen_destroys_nothing_that_may_be_right(judge, package, changes, links
     assert contents(problem) == before
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"problem.yaml": "title: P", "std/a.py": DOUBLER, "testdata/1.in": "1\n"},
+        {"solution.py": DOUBLER, "1.in": "1\n", "2.in": "2\n", "2.out": "4\n"},
+    ],
+)
+def test_regen_puts_an_answer_where_the_format_looks_for_it(judge, package, files):
+    problem = package(files, base={})
+    assert regen(judge, problem).was_written
+    (reread,) = load_problems([problem.directory], judge.languages)
+    assert next(reread.root.cases()).answer.read_text() == "2\n"
+
+
 def test_a_zip_goes_by_its_own_name_and_is_never_written_to(tmp_path, package):
     problem = package({"data/sample/1.ans": None, "submissions/accepted/bad.py": "print("})
     shutil.make_archive(tmp_path / "p", "zip", problem.directory)

@@ -205,7 +205,9 @@ def _unwritable(problem: Problem, makers: Mapping[Path, Case]) -> Iterator[Findi
     top = problem.directory.resolve()
     for path, maker in makers.items():
         if not path.is_relative_to(top):
-            text = "needs a new answer, but lies in an archive; unpack that, and run regen again"
+            text = (
+                "needs a new answer, and has no file in the folder; if it is in a zip, unpack that"
+            )
             yield Finding(maker.answer, maker.name, Kind.HAND_WRITTEN, text)
         elif path in others:
             yield _shared(maker, others[path])

@@ -36,7 +36,7 @@ def has_answer(case: Case) -> bool:
     return case.held_answer is not None or not _needs_answer(case) or case.answer.exists()
 
 
-def check_stored(cases: Sequence[Case]) -> Iterator[Finding]:
+def check_stored(cases: Sequence[Case], can_be_made: bool) -> Iterator[Finding]:
     """What can be seen without running anything."""
     for case in cases:
         # An input that is yet to be written has been reported, and its answer comes with it.
@@ -44,7 +44,9 @@ def check_stored(cases: Sequence[Case]) -> Iterator[Finding]:
             continue
         text = ""
         if not case.answer.exists():
-            text = "the answer is missing; write it, or run `judge regen`"
+            text = "the answer is missing; write it" + (
+                ", or run `judge regen`" if can_be_made else ""
+            )
         elif case.is_text:
             with case.answer.open("rb") as answer:
                 if line := first_line_not_text(answer):

@@ -131,9 +131,10 @@ class _Checkup:
         self.problem, findings = check_generated(judge, self.problem, kit, self._progress)
         self.findings += findings
         contents: dict[str, Hashable] = {}
+        can_make_answers = bool(kit.reference if is_ours(self.problem) else kit.authority)
         for case in filter(has_input, self.problem.root.cases()):
             try:
-                self.findings += check_stored([case])
+                self.findings += check_stored([case], can_make_answers)
                 contents[case.name] = content_key(case, judge.files)
             except OSError as error:
                 self.findings += of_mistakes(

@@ -16,7 +16,7 @@ def missing_parts(problem: Problem, kit: Kit) -> Iterator[Finding]:
     lacks = {
         "there is no statement": is_whole and kit.statement is None,
         "there is no validator, so nothing checks the inputs": (
-            is_whole and has_inputs and not has_validator
+            is_whole and has_inputs and kit.takes_validators and not has_validator
         ),
         "there is no sample, so students see no case": not any(
             case.is_sample for case in problem.root.cases()

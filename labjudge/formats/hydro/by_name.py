@@ -38,7 +38,8 @@ class Found:
     """They end in .in, but Hydro does not take them for cases."""
 
 
-def find_cases(names: Collection[str], needs_answers: bool) -> Found:
+def find_cases(names: Collection[str], needs_answers: bool, has_answers: bool = True) -> Found:
+    """Unless `has_answers`, as under an interactor, a case without one has none to come."""
     found = Found([], [], [], [])
     for name in sorted(names, key=natural_key):
         readings = list(_readings(name))
@@ -47,10 +48,11 @@ def find_cases(names: Collection[str], needs_answers: bool) -> Found:
             found.cases.append((pair[0].subtask, CaseSpec(name, pair[1], pair[0].number)))
         elif readings and not _is_only_text(name):
             first = readings[0]
-            if needs_answers:
+            if needs_answers and has_answers:
                 found.unanswered.append((name, first.answers[0]))
             else:
-                found.cases.append((first.subtask, CaseSpec(name, "", first.number)))
+                answer = first.answers[0] if has_answers else ""
+                found.cases.append((first.subtask, CaseSpec(name, answer, first.number)))
         elif name.lower().endswith(".in"):
             found.left_out.append(name)
     used = {case.output for _, case in found.cases}

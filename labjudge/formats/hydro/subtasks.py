@@ -31,7 +31,7 @@ _GIVE_PARTIAL_SCORES = (Protocol.HYDRO, Protocol.LEMON, Protocol.SYZOJ)
 
 def make_tree(package: Package, model: Case, needs_answers: bool) -> Group:
     """Each case is like `model`, but for its name, data, points and limits."""
-    listed = _subtasks(package, needs_answers and model.procedure.yields_answer)
+    listed = _subtasks(package, needs_answers, model.procedure.yields_answer)
     if sum(len(subtask.cases) for _, subtask in listed) > MAX_CASES:
         raise InputError.at(package.data, f"holds more than {MAX_CASES:,} cases")
     scores = shares(TOTAL_POINTS, [subtask.score for _, subtask in listed])
@@ -65,7 +65,9 @@ def shares(total: Fraction, stated: Sequence[Fraction]) -> list[Fraction]:
     return [score or next(split) for score in stated]
 
 
-def _subtasks(package: Package, needs_answers: bool) -> list[tuple[Location, Subtask]]:
+def _subtasks(
+    package: Package, needs_answers: bool, has_answers: bool
+) -> list[tuple[Location, Subtask]]:
     """Each with its place in config.yaml."""
     config = package.config
     if config.cases:
@@ -74,14 +76,17 @@ def _subtasks(package: Package, needs_answers: bool) -> list[tuple[Location, Sub
         (("subtasks", index), subtask) for index, subtask in enumerate(config.subtasks)
     ]
     if not any(subtask.cases for subtask in config.subtasks):
-        listed = _found_by_name(package, listed, needs_answers)
+        listed = _found_by_name(package, listed, needs_answers, has_answers)
     return _by_id(listed)
 
 
 def _found_by_name(
-    package: Package, listed: Sequence[tuple[Location, Subtask]], needs_answers: bool
+    package: Package,
+    listed: Sequence[tuple[Location, Subtask]],
+    needs_answers: bool,
+    has_answers: bool,
 ) -> list[tuple[Location, Subtask]]:
-    found = find_cases(package.names, needs_answers)
+    found = find_cases(package.names, needs_answers, has_answers)
     faults = [(name, f"has no answer, such as {answer}") for name, answer in found.unanswered]
     faults += [(name, "is an answer, and its input is missing") for name in found.stray_answers]
     package.mistakes.extend(Mistake(package.data / name, text) for name, text in faults)
@@ -137,8 +142,6 @@ def _cases(
         except ValueError as error:
             package.note(place, f"case {name}: {error}")
             continue
-        if not case.output and not needs_answers:
-            answer = given.with_name(f"{given.name}.out")
         limits = replace(
             model.limits,
             cpu_seconds=case.seconds or subtask.seconds or model.limits.cpu_seconds,
