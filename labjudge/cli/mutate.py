@@ -38,7 +38,8 @@ def run_mutate(options: Options, problem_name: str, names: Sequence[str], search
 
     private = [*private_folders([problem]), *(o.path.resolve().parent for o in originals)]
     with options.open_judge(languages, private) as judge:
-        problem = judge.completed(problem)
+        # `mutate` lists a suite's tests itself, which must happen only once.
+        problem = problem if problem.build_rules.suite else judge.completed(problem)
         tell_notices(problem)
         report = mutate(
             judge,

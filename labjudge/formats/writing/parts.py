@@ -74,7 +74,8 @@ def verdict_losses(root: Group, keeps_worst: bool = False) -> Iterator[Loss]:
     lenient = set(VerdictRule) - {VerdictRule.FIRST_FAILURE, VerdictRule.WORST_FAILURE}
     if names := names_with(*lenient):
         text = f"AC despite a failed case in {some_of(names)}: the failure is now the verdict"
-        yield Loss(text, changes_verdicts=True)
+        # What waits for such a group is now skipped more often.
+        yield Loss(text, True, changes_scores=any(_is_awaited(name, root) for name in names))
     if names := [name for group in groups for name in group.unscored]:
         text = f"that a failure in {some_of(names)} leaves the verdict alone"
         yield Loss(text, changes_verdicts=True)
@@ -107,6 +108,14 @@ def _rule_in_effect(group: Group) -> VerdictRule | None:
         return rule
     is_strict = rule in (VerdictRule.FIRST_FAILURE, VerdictRule.WORST_FAILURE)
     return None if count < 2 or (is_strict and group.stop_rule is not StopRule.NEVER) else rule
+
+
+def _is_awaited(name: str, root: Group) -> bool:
+    awaited = {need for group in groups_in(root) for need in group.needs}
+    stopping = (group for group in groups_in(root) if group.stop_rule is not StopRule.NEVER)
+    awaited |= {child.name for group in stopping for child in group.children[:-1]}
+    tops = (group for group in groups_in(root) if group.name in awaited)
+    return any(inner.name == name for top in tops for inner in groups_in(top))
 
 
 def _called(group: Group) -> str:

@@ -38,7 +38,11 @@ def units(text: bytes, rules: dict[str, str]) -> list[bytes]:
         found = re.findall(rb"\S", text)
     else:
         found = lines(text, mode, rules.get("overlooked", "final_blank_lines"))
-    return sorted(found) if rules.get("ignore_order") == "True" else found
+    if rules.get("ignore_order") != "True":
+        return found
+    # What follows the last line end is no line that could be moved.
+    has_rest = mode == "exact" or rules.get("overlooked") == "nothing"
+    return sorted(found[:-1] if has_rest and found[-1:] == [b""] else found)
 
 
 def lines(text: bytes, mode: str, overlooked: str) -> list[bytes]:

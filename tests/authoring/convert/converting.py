@@ -1,0 +1,55 @@
+"""Converts problems through the library, and compares the two sides."""
+
+from dataclasses import dataclass
+
+from labjudge.authoring.convert.conversion import convert
+from labjudge.formats.kattis.writer import DRAFT, FINAL
+from labjudge.formats.problems import load_kit
+from labjudge.judging.score import score
+from labjudge.model.kit import Kit
+from labjudge.model.problem import Problem
+from labjudge.model.result import Outcome
+from labjudge.model.verdict import Verdict
+from tests.formats.packages import LANGUAGES, load
+
+OURS = None
+TARGETS = (OURS, DRAFT, FINAL)
+
+
+@dataclass
+class Trip:
+    problem: Problem
+    origins: dict
+    losses: list
+
+    @property
+    def serious(self):
+        """Without those that hold only for other judges."""
+        return [
+            loss
+            for loss in self.losses
+            if (loss.changes_verdicts or loss.changes_scores)
+            and not loss.text.startswith(("on Kattis itself", "in problemtools"))
+        ]
+
+
+def trip(problem, folder, *targets, has_kit=True):
+    """Converts to each target in turn."""
+    origins, losses = {case.name: case.name for case in problem.root.cases()}, []
+    for number, target in enumerate(targets):
+        kit = load_kit(problem, LANGUAGES) if has_kit else Kit()
+        out = folder / f"step{number}" / "p"
+        converted = convert(problem, kit, LANGUAGES, out, target)
+        origins = {new: origins[old] for new, old in converted.cases.items()}
+        problem, losses = load(out), losses + list(converted.losses)
+    return Trip(problem, origins, losses)
+
+
+def mark(problem, failures, origins=None):
+    """`failures` gives verdicts by the names that the cases had at first."""
+    outcomes = {
+        name: Outcome(name, failures.get(origins[name] if origins else name, Verdict.AC))
+        for name in (case.name for case in problem.root.cases())
+    }
+    result = score(problem.root, outcomes)
+    return result.verdict, result.score
