@@ -212,7 +212,7 @@ languages:
     name: Go
     aliases: [golang]
     extensions: [.go]
-    tools: {go: go, env: env}
+    tools: {go: go, env: env, sh: /bin/sh}
     install: install Go (Debian and Ubuntu call it golang-go)
     locate: ["{go}", env, GOROOT]
     version: "{go} version"
@@ -220,7 +220,9 @@ languages:
     needs_utf8: true
     comments: &slashes '(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n])*+"?|''\\?.'')'
     defines_main: '^func\s+main\s*\('
-    build: "{go} build -buildmode=exe -ldflags=-w -o .main {flags} {sources}"
+    build: >-
+      {sh} -c 'GOCACHE="$PWD/.cache" exec "$0" "$@"'
+      {go} build -buildmode=exe -ldflags=-w -o .main {flags} {sources}
     # From 1.20 on the standard library comes as source, and `hello` has the usual parts compiled.
     build_cache: .cache
     # Unless it knows the limit, the collector lets the heap grow to twice what is in use.

@@ -3,6 +3,7 @@
 import pytest
 
 from labjudge.formats.problems import load_problems
+from labjudge.judging import compiler
 from labjudge.languages.registry import language_of, load_languages
 from labjudge.languages.sources import detect_language
 from labjudge.model.errors import InputError, SubmissionError
@@ -57,6 +58,19 @@ def test_a_source_as_windows_saves_it_gets_each_verdict(tmp_path, key):
     assert outcomes[1].message.startswith(exception)
     assert broken.verdict == "CE"
     assert name.lower() in broken.message.lower()
+
+
+def test_go_keeps_its_work_where_the_next_build_finds_it(tmp_path, monkeypatch):
+    need("go")
+    run_compiler, given = compiler.run_compiler, []
+
+    def watched(argv, files, *others, **options):
+        given.append(files)
+        return run_compiler(argv, files, *others, **options)
+
+    monkeypatch.setattr(compiler, "run_compiler", watched)
+    judge_one(make_problem(tmp_path), {"a.go": "package main\nfunc main() {}"})
+    assert any(name.startswith(".cache/") for name in given[-1])
 
 
 def test_a_missing_toolchain_is_a_judge_error_that_says_what_to_install(tmp_path, user_languages):
