@@ -60,7 +60,7 @@ _TOLERANCE = values.NUMBER.then(
 )
 _MEMORY = values.SIZE.then(_room_to_start)
 _OUTPUT = values.SIZE.then(_fits_in_memory)
-_FILE_NAME = values.TEXT.then(_bare_name)
+FILE_NAME = values.TEXT.then(_bare_name)
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ class Spec:
         {},
         "By language, what its time limit is multiplied by.",
     )
-    input_file: str = setting(_FILE_NAME, "", "The file to read, in place of standard input.")
-    output_file: str = setting(_FILE_NAME, "", "The file to write, in place of standard output.")
+    input_file: str = setting(FILE_NAME, "", "The file to read, in place of standard input.")
+    output_file: str = setting(FILE_NAME, "", "The file to write, in place of standard output.")
     protocol: Protocol = setting(
         values.one_of(*map(str, OWN_PROTOCOLS)).then(Protocol),
         Protocol.KATTIS,

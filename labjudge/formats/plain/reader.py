@@ -1,9 +1,124 @@
-"""Reads a plain folder of cases."""
+"""Reads a plain folder of cases. Reports every mistake in it at once."""
 
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
-from labjudge.fileio.folders import entries
+from labjudge.fileio.text import first_line_not_text
+from labjudge.formats.assumed import assumed_limits
+from labjudge.formats.native.cases import MAX_CASE_BYTES, MAX_ENTRIES
+from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.recipes import MAX_CASES
+from labjudge.formats.plain.checker import read_procedure
+from labjudge.formats.plain.names import is_sample, read_name
+from labjudge.formats.plain.pairs import Pair, pair_up, signs_of_several
+from labjudge.formats.plain.survey import holds_cases, is_for_cases, names_in, other_case_folders
+from labjudge.formats.plain.tree import make_tree
+from labjudge.languages.registry import Languages, language_of
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.limits import size_in_words, with_room_for
+from labjudge.model.problem import Case, Problem
+
+__all__ = ["holds_cases", "read_problem"]
+
+_MOST_NAMED = 3
 
 
-def holds_cases(directory: Path) -> bool:
-    return any(entry.name.lower().endswith(".in") for entry in entries(directory))
+def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    names = list(islice(names_in(directory), MAX_ENTRIES + 1))
+    if len(names) > MAX_ENTRIES:
+        raise InputError.at(directory, f"holds more than {MAX_ENTRIES:,} files")
+    files = [name for name in names if not name.endswith("/")]
+    pairing = pair_up(files)
+    if len(pairing.pairs) > MAX_CASES:
+        raise InputError.at(directory, f"holds more than {MAX_CASES:,} cases")
+
+    mistakes = list(_ambiguities(directory, names, pairing.pairs, languages))
+    limits, notice = assumed_limits(directory, mistakes)
+    notices = [notice]
+    others = (name for name in names if name.endswith("/") or not read_name(name))
+    procedure = read_procedure(directory, others, languages, mistakes, notices)
+    mistakes += [Mistake(directory / name, text) for name, text in pairing.faults]
+    if needs_answers:
+        mistakes += _missing_answers(directory, pairing.pairs)
+    for pair in pairing.pairs:
+        # A setter's command may be about to replace the answer, but must not write through a link.
+        for name in (pair.input, *([pair.answer] if pair.has_answer else [])):
+            if mistake := link_mistake(directory / name, directory):
+                mistakes.append(mistake)
+            elif needs_answers or name == pair.input:
+                mistakes += _data_mistakes(directory / name)
+    if not pairing.pairs and not mistakes:
+        mistakes.append(Mistake(directory, "has no cases; name the files NAME.in and NAME.out"))
+    if mistakes:
+        raise InputError(mistakes)
+
+    if pairing.unused:
+        notices.append(f"leaves out {_listed(pairing.unused)}, for want of a partner")
+    cases = [
+        Case(
+            pair.name,
+            directory / pair.input,
+            directory / pair.answer,
+            is_sample=is_sample(pair.name),
+            limits=with_room_for(limits, _size_bytes(directory / pair.answer)),
+            procedure=procedure,
+        )
+        for pair in pairing.pairs
+    ]
+    root = make_tree(cases, notices)
+    name = Path(os.path.normpath(directory.absolute())).name
+    return Problem(name, name, directory, root, notices=tuple(notices))
+
+
+def _ambiguities(
+    directory: Path, names: Sequence[str], pairs: Sequence[Pair], languages: Languages
+) -> Iterator[Mistake]:
+    for name in names:
+        is_entered = name.endswith("/") and is_for_cases(name)
+        if is_entered and (mistake := link_mistake(directory / name, directory)):
+            yield mistake
+    for folder in other_case_folders(directory):
+        text = (
+            "holds cases too; if they are this problem's, move the folder into tests/, "
+            "and if it is another problem, move it out"
+        )
+        yield Mistake(folder, text)
+    stems = [Path(name).stem for name in names if language_of(languages, name)]
+    for several in islice(signs_of_several(pairs, stems), 1):
+        text = f"seems to hold the cases of several problems ({_listed(several)})"
+        yield Mistake(directory, f"{text}; give each a folder of its own, or rename them")
+
+
+def _missing_answers(directory: Path, pairs: Sequence[Pair]) -> Iterator[Mistake]:
+    lacking = [pair for pair in pairs if not pair.has_answer]
+    remedy = f"add a solution.py or the like and run `judge regen {directory}`"
+    if len(lacking) == len(pairs) > 1:
+        text = f"has {len(pairs)} inputs and no answers; write {lacking[0].answer} and so on"
+        yield Mistake(directory, f"{text}, or {remedy}")
+        return
+    for pair in lacking:
+        yield Mistake(directory / pair.input, f"has no answer; write {pair.answer}, or {remedy}")
+
+
+def _data_mistakes(path: Path) -> Iterator[Mistake]:
+    """An answer saved in another encoding would make every right program wrong."""
+    if not path.is_file():
+        yield Mistake(path, "is not a regular file")
+    elif _size_bytes(path) > MAX_CASE_BYTES:
+        yield Mistake(path, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
+    else:
+        with path.open("rb") as file:
+            if line := first_line_not_text(file):
+                text = "is not UTF-8 text; save it as UTF-8, or use cases/ and `binary: true`"
+                yield Mistake(path, text, line)
+
+
+def _size_bytes(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,40 @@
+"""Limits for the formats that have no place to state any."""
+
+import os
+from pathlib import Path
+
+from labjudge.fileio.folders import bounded_content
+from labjudge.fileio.values import parse_seconds
+from labjudge.formats.native.extras import link_mistake
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.limits import GIB, KIB, Limits, size_in_words
+
+TIME_LIMIT_FILE = ".timelimit"
+ASSUMED = Limits(cpu_seconds=10, memory_bytes=GIB)
+
+
+def assumed_limits(directory: Path, mistakes: list[Mistake]) -> tuple[Limits, str]:
+    """With the notice that says so."""
+    path, memory = directory / TIME_LIMIT_FILE, size_in_words(ASSUMED.memory_bytes)
+    if not os.path.lexists(path):
+        return ASSUMED, (
+            f"states no limits, so {ASSUMED.cpu_seconds:g} s and {memory} apply; "
+            f"to set the time, write the seconds in a file called {TIME_LIMIT_FILE}"
+        )
+    try:
+        limits = Limits(_seconds_in(path, directory), ASSUMED.memory_bytes)
+    except InputError as error:
+        mistakes += error.mistakes
+        limits = ASSUMED
+    return limits, f"states no memory limit, so {memory} applies"
+
+
+def _seconds_in(path: Path, directory: Path) -> float:
+    if mistake := link_mistake(path, directory):
+        raise InputError([mistake])
+    try:
+        return parse_seconds(bounded_content(path, KIB).decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError.at(path, "is not UTF-8 text; save it as UTF-8") from error
+    except ValueError as error:
+        raise InputError.at(path, str(error), 1) from error

@@ -1,0 +1,65 @@
+"""Finds the files of cases, beside init.yml or else in its archive."""
+
+import os
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from labjudge.fileio.folders import Budget, files_under
+from labjudge.fileio.scratch import scratch_folder
+from labjudge.fileio.text import is_plain_text
+from labjudge.formats.named import path_inside
+from labjudge.formats.native.cases import MAX_CASE_BYTES
+from labjudge.formats.unzip import MAX_BYTES, MAX_FILES
+from labjudge.model.limits import KIB, size_in_words
+
+
+class Data:
+    def __init__(self, directory: Path, unpacked_archive: Path | None) -> None:
+        self._folders = [directory, *([unpacked_archive] if unpacked_archive else [])]
+        self._copies: dict[Path, Path] = {}
+
+    def names(self) -> list[str]:
+        """Those among which cases are looked for. Links are listed, and checked when used."""
+        folder = self._folders[-1]
+        budget = Budget(folder, MAX_FILES, MAX_BYTES)
+        return [file.name for file in files_under(folder, budget, follows=Path.is_file)]
+
+    def path(self, name: str, is_text: bool, may_be_missing: bool = False) -> Path:
+        """Raises ValueError. No name stands for no data."""
+        if not name:
+            return self._nothing
+        paths = [path_inside(folder, name) for folder in self._folders]
+        path = next((path for path in paths if path.is_file()), None)
+        if path is None and may_be_missing:
+            return paths[0]
+        if path is None:
+            places = "beside init.yml or in the archive" if paths[1:] else "beside init.yml"
+            raise ValueError(f"there is no file {name} {places}")
+        if path.stat().st_size > MAX_CASE_BYTES:
+            raise ValueError(f"{name} is larger than {size_in_words(MAX_CASE_BYTES)}")
+        return self._with_last_line_end(path) if is_text else path
+
+    def _with_last_line_end(self, path: Path) -> Path:
+        """DMOJ adds one, and a program that reads by the character may count on it."""
+        with path.open("rb") as file:
+            if not is_plain_text(file.read(KIB).replace(b"\0", b"")):
+                raise ValueError(f"{path.name} is UTF-16; save it as UTF-8, or set binary_data")
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+            if file.read(1) in (b"", b"\n", b"\r"):
+                return path
+        if path not in self._copies:
+            self._copies[path] = self._scratch / f"{len(self._copies)}{path.suffix}"
+            with shutil.copyfile(path, self._copies[path]).open("ab") as copy:
+                copy.write(b"\n")
+        return self._copies[path]
+
+    @cached_property
+    def _scratch(self) -> Path:
+        return scratch_folder("data")
+
+    @cached_property
+    def _nothing(self) -> Path:
+        path = self._scratch / "empty"
+        path.touch()
+        return path

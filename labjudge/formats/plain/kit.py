@@ -1,0 +1,37 @@
+"""The solutions and the statement that lie beside plain cases."""
+
+from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.kit import STATEMENT_SUFFIXES
+from labjudge.formats.native.programs import paths_in, programs_among
+from labjudge.formats.plain.survey import SOLVER_STEMS
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError, Mistake
+from labjudge.model.kit import RIGHT, Kit, Solution
+from labjudge.model.problem import Problem
+
+
+def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
+    """The first `reference` or else `solution` makes the answers, and the others must agree."""
+    directory = problem.directory
+    paths = paths_in(directory)
+    named = (path for stem in SOLVER_STEMS for path in paths if path.stem.lower() == stem)
+    links = {path: link_mistake(path, directory) for path in programs_among(named, languages)}
+    found = [mistake for mistake in links.values() if mistake]
+    if mistakes is not None:
+        mistakes += found
+    elif found:
+        raise InputError(found)
+    solvers = [path for path in links if not links[path]]
+    statements = (
+        path
+        for path in paths
+        if path.stem.lower() in ("statement", "problem")
+        and path.suffix.lower() in STATEMENT_SUFFIXES
+        and not link_mistake(path, directory)
+    )
+    return Kit(
+        next(iter(solvers), None),
+        tuple(Solution(path.name, path, RIGHT) for path in solvers[1:]),
+        statement=next(statements, None),
+        takes_validators=False,
+    )
