@@ -71,6 +71,7 @@ def _list_of(kind: Kind[T]) -> Kind[tuple[T, ...]]:
 # As in Hydro, a score or a limit of 0 is one that is not given.
 _SECONDS, _MEMORY = plain(_seconds, {}), plain(_memory_bytes, {})
 _ID = values.whole_number(0, 10**15)
+_WORD = values.TEXT.then(str.lower)
 _RATES = pairs_of(values.NUMBER.then(_rate))
 
 
@@ -114,13 +115,13 @@ class Subtask:
 
 @dataclass(frozen=True)
 class Config:
-    type: str = setting(values.TEXT, "default")
+    type: str = setting(_WORD, "default")
     seconds: float = setting(_SECONDS, 0, key="time")
     memory_bytes: int = setting(_MEMORY, 0, key="memory")
     time_limit_rate: Mapping[str, float] = setting(_RATES, {})
     memory_limit_rate: Mapping[str, float] = setting(_RATES, {})
     filename: str = setting(values.TEXT.then(_base_name), "")
-    checker_type: str = setting(values.TEXT, "default")
+    checker_type: str = setting(_WORD, "default")
     checker: Source = setting(_SOURCE, Source())
     interactor: Source = setting(_SOURCE, Source())
     validator: Source = setting(_SOURCE, Source())

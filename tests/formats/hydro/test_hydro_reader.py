@@ -96,7 +96,7 @@ def test_limits_files_and_languages(tmp_path):
     ("config", "right", "wrong"),
     [
         ("", b"a b \r\nc\n\n", b"a b\nc\n \n"),
-        ("checker_type: strict", b"a b\r\nc", b"a b\nc\n\n"),
+        ("type: Default\nchecker_type: Strict", b"a b\r\nc", b"a b\nc\n\n"),
         ("checker_type: testlib\nchecker: wcmp", b"a\nb  c", b"A b c"),
         ("checker_type: testlib\nchecker: lcmp", b" a  b\nc\n \n", b"a b\n\nc"),
     ],
