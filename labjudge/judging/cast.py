@@ -1,5 +1,6 @@
 """The programs of one job, built and ready to start: the submission, and any referees."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -37,6 +38,8 @@ class Player:
         if key not in self._commands:
             self._commands[key] = _command(self.build, *key)
         command = self._commands[key]
+        # Programs get a UTF-8 locale, whatever ours is.
+        args = tuple(os.fsdecode(arg.encode(errors="surrogateescape")) for arg in args)
         return replace(command, argv=command.argv + args) if args else command
 
     def files(self, task: Task) -> dict[str, bytes]:

@@ -54,6 +54,14 @@ def test_the_command_says_that_credit_was_partial(tmp_path):
     assert "1 of them only in part" in shown
 
 
+def test_arguments_are_utf8_under_any_locale(tmp_path):
+    files = {"checker.py": "import sys\nsys.exit(42 if sys.argv[4] == 'Zoë' else 43)"}
+    directory = make_problem(tmp_path / "p", TWELVE, "checker_args: Zoë", files)
+    (tmp_path / "a.py").write_text("pass")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert command("run", directory, tmp_path / "a.py", env=ascii_only).returncode == 0
+
+
 def test_an_output_that_equals_the_answer_is_still_checked(tmp_path):
     directory = make_problem(tmp_path / "p", {"1": ("12", "5\n")}, files={"checker.py": DIVISOR})
     assert judge_all(directory, printing("5"))[0].verdict == "WA"
