@@ -83,7 +83,9 @@ def is_flawless(outcome: Outcome) -> bool:
 
 def shortcoming(outcome: Outcome) -> str:
     if outcome.verdict is not Verdict.AC:
-        return outcome.message or outcome.verdict.in_words.lower()
+        why = outcome.message or outcome.verdict.in_words.lower()
+        # Nothing else tells a forgotten flush from a slow program.
+        return f"{why}. {outcome.hint}" if outcome.verdict is Verdict.TLE and outcome.hint else why
     share = f"{percent_in_words(outcome.credit)} of the case's points"
     return f"{share} ({outcome.message})" if outcome.message else share
 

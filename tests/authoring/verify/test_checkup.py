@@ -143,6 +143,17 @@ BREAKS = {
         ["error checker checker.py sample/1"],
         "accepts junk: a right output with junk after it",
     ),
+    "solution does not flush": (
+        ONE_CASE
+        | {
+            "problem.yaml": "time_limit: 0.1s",
+            "interactor.py": "import os\nexit(42 if os.read(0, 2) == b'2\\n' else 43)",
+            "reference.py": "print(2)",
+            "solutions/accepted/a.py": "import sys\nprint(2)\nsys.stdin.read()",
+        },
+        ["error solution accepted/a.py sample/1"],
+        "flush",
+    ),
     "interactor accepts anything": (
         ONE_CASE
         | {
