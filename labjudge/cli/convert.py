@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from labjudge.authoring.convert.conversion import Converted, convert, with_files
+from labjudge.authoring.convert.conversion import Converted, convert
 from labjudge.authoring.convert.output import check_place
 from labjudge.cli.json_output import print_json
 from labjudge.cli.options import Options
@@ -27,7 +27,7 @@ def run_convert(options: Options, name: str, out: Path, kattis_version: str | No
     check_place(out, problem)
     if problem.makings or problem.time_rule:
         with options.open_judge(languages, private_folders([problem])) as judge:
-            problem = with_files(judge.completed(problem), judge.files)
+            problem = judge.completed(problem)
     tell_notices(problem)
 
     converted = convert(problem, kit, languages, out, kattis_version)

@@ -1,25 +1,20 @@
 """Takes a loaded problem to a new folder or zip that has been read back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from labjudge.authoring.convert import output
 from labjudge.authoring.convert.leftovers import leftovers
 from labjudge.authoring.convert.likeness import unlisted_losses
-from labjudge.cache.files import FileStore
-from labjudge.fileio.scratch import scratch_folder
-from labjudge.fileio.text import chunks
 from labjudge.formats.kattis import writer as kattis
 from labjudge.formats.native import writer as native
 from labjudge.formats.problems import load_kit, load_problems
 from labjudge.formats.writing.package import Loss
-from labjudge.formats.writing.referees import with_cases
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import Kit
-from labjudge.model.problem import OWN_FORMAT, Case, Problem
-from labjudge.model.stored import Blob
+from labjudge.model.problem import OWN_FORMAT, Problem
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,24 +24,6 @@ class Converted:
     losses: tuple[Loss, ...]
     """Those that could change a verdict or a score come first."""
     warnings: tuple[str, ...]
-
-
-def with_files(problem: Problem, store: FileStore) -> Problem:
-    """Saves the data that `Judge.completed` has made, so that it outlasts the judge."""
-    folder = scratch_folder("made")
-
-    def saved(blob: Blob | None, path: Path) -> Path:
-        if blob is None:
-            return path
-        with store.open(blob) as stream, (folder / blob.sha256).open("wb") as file:
-            file.writelines(chunks(stream))
-        return folder / blob.sha256
-
-    def settled(case: Case) -> Case:
-        given, answer = saved(case.held_input, case.input), saved(case.held_answer, case.answer)
-        return replace(case, input=given, answer=answer, held_input=None, held_answer=None)
-
-    return replace(problem, root=with_cases(problem.root, settled))
 
 
 def convert(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from labjudge.fileio.scratch import as_named
 from labjudge.formats.native.programs import paths_in
 from labjudge.formats.recognise import PLAIN
 from labjudge.formats.writing.package import Data, Loss, Package
@@ -25,6 +26,7 @@ def leftovers(problem: Problem, package: Package) -> Iterator[Loss]:
     top = problem.directory.resolve()
     targets = [path.resolve() for path in used]
     used |= {problem.directory / p.relative_to(top) for p in targets if p.is_relative_to(top)}
+    used = set(map(_as_named, used))
     homes = {folder for path in used for folder in path.parents}
     if names := list(_unused(problem.directory, problem.directory, used, homes)):
         yield Loss(f"files that have no place in it: {some_of(names, _MOST_NAMED)}")
@@ -32,11 +34,17 @@ def leftovers(problem: Problem, package: Package) -> Iterator[Loss]:
         yield Loss("any settings that labjudge does not read, such as authors, source and licence")
 
 
+def _as_named(path: Path) -> Path:
+    """An unpacked or mended copy stands for the file that it came from."""
+    return Path(as_named(str(path)))
+
+
 def _unused(folder: Path, top: Path, used: set[Path], homes: set[Path]) -> Iterator[str]:
     """A folder from which nothing was taken is named as a whole."""
     for path in paths_in(folder):
         name = path.relative_to(top).as_posix()
-        if path in homes:
-            yield from () if path.is_symlink() else _unused(path, top, used, homes)
-        elif path not in used and not name.lower().endswith(_SETTINGS_SUFFIXES):
+        if _as_named(path) in homes:
+            if path.is_dir() and not path.is_symlink():
+                yield from _unused(path, top, used, homes)
+        elif _as_named(path) not in used and not name.lower().endswith(_SETTINGS_SUFFIXES):
             yield f"{name}/" if path.is_dir() else name

@@ -57,7 +57,8 @@ def graded(problem: Problem, package: Package) -> tuple[Node, bool]:
             package.lose("that a lower score is better", scores=True)
         return _as_it_is(problem.root), True
     is_by_worst = goes_by_worst(problem.root)
-    package.losses += [*losses, *verdict_losses(problem.root, keeps_worst=is_by_worst)]
+    ignores_sample = problem.root.unscored == (SAMPLE,) == (parts[0].name,)
+    package.losses += [*losses, *verdict_losses(problem.root, is_by_worst, ignores_sample)]
     if not (parts[-1].is_all_or_nothing and _pays_only_when_accepted(parts)):
         text = (
             "on Kattis itself, the points of a submission that fails some case: it gives 0 unless "
@@ -65,7 +66,7 @@ def graded(problem: Problem, package: Package) -> tuple[Node, bool]:
         )
         package.lose(text, scores=True)
     rule = VerdictRule.WORST_FAILURE if is_by_worst else VerdictRule.FIRST_FAILURE
-    return _Grading(_rounded(parts, _GRADER_STEP, package), rule).root(), True
+    return _Grading(_rounded(parts, _GRADER_STEP, package), rule).root(ignores_sample), True
 
 
 def aggregated(problem: Problem, package: Package) -> tuple[Node, bool]:
@@ -75,7 +76,7 @@ def aggregated(problem: Problem, package: Package) -> tuple[Node, bool]:
         package.losses += verdict_losses(problem.root)
         return _pass_fail(parts), False
     root = problem.root
-    package.losses += verdict_losses(replace(root, unscored=()))
+    package.losses += verdict_losses(root, ignores_sample=True)
     parts = _rounded(parts, Fraction(1), package)
     samples, hidden = _split(parts)
     needed = all_needed(parts)
@@ -177,10 +178,11 @@ class _Grading:
         self._parts, self._rule = parts, rule
         self._needed = all_needed(parts)
 
-    def root(self) -> Node:
+    def root(self, ignores_sample: bool) -> Node:
         samples, hidden = _split(self._parts)
         total = sum((part.points for part in hidden), _ZERO)
         needs_samples = all(SAMPLE in self._needed[part.name] for part in hidden)
+        needs_samples &= not ignores_sample
         is_chain = len(hidden) > 1 and _is_chain(hidden)
         settled = {SAMPLE} if needs_samples else set()
         settled |= {part.name for part in hidden if is_chain}
@@ -188,7 +190,9 @@ class _Grading:
         secret = self._sum(SECRET, groups, is_chain, total)
         if len(groups) == 1:
             secret = replace(groups[0], name=SECRET)
-        return self._sum("", [*map(self._leaf, samples), secret], needs_samples, total)
+        root = self._sum("", [*map(self._leaf, samples), secret], needs_samples, total)
+        flags = f"{root.settings['grader_flags']}{' ignore_sample' * ignores_sample}"
+        return replace(root, settings={**root.settings, "grader_flags": flags})
 
     def _guarded(self, part: Part, settled: set[str]) -> Node:
         """The cases that it needs come first once more, for no points."""

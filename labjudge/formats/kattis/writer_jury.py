@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from labjudge.fileio.folders import bounded_content
+from labjudge.fileio.folders import bounded_content, content_of
 from labjudge.fileio.text import clean
 from labjudge.formats.kattis.writer_groups import Node
 from labjudge.formats.writing.generators import generator_files
 from labjudge.formats.writing.names import free_name, safe_name
-from labjudge.formats.writing.package import Package
-from labjudge.formats.writing.programs import as_folder, laid_out, needs_its_flags
+from labjudge.formats.writing.package import Contents, Package
+from labjudge.formats.writing.programs import as_folder, laid_out, language_in, needs_its_flags
 from labjudge.formats.writing.referees import (
     Report,
     Seat,
@@ -22,10 +22,12 @@ from labjudge.formats.writing.referees import (
 from labjudge.formats.writing.solutions import PARTIAL, filed, free_stem
 from labjudge.formats.writing.statements import MAX_STATEMENT_BYTES, pictures_of
 from labjudge.formats.writing.validators import as_one, with_common_args
+from labjudge.languages import java
 from labjudge.languages.registry import Languages
 from labjudge.model.kit import Kit
 from labjudge.model.problem import Case, CompareMode, NumberRule
 from labjudge.model.procedure import Protocol, Scoring
+from labjudge.model.submission import Submission
 
 _VALID = (42,)
 # The format has no verdict for memory or for output, and no folder for what does not compile.
@@ -81,7 +83,7 @@ def add_kit(kit: Kit, languages: Languages, package: Package, is_draft: bool) ->
             package.lose(f"the folder {one.folder}: what it holds {fate}")
         if folder:
             stem = free_stem(one, taken.setdefault(folder, set()))
-            package.add(laid_out(one.source, stem, languages, main), f"submissions/{folder}")
+            package.add(_submission(one.source, stem, languages, main), f"submissions/{folder}")
     # By default these folders also rule out other failures on later cases.
     rules: dict[str, object] = {
         folder: {"permitted": ["AC", "WA", "TLE", "RTE"]}
@@ -117,6 +119,16 @@ def add_statement(kit: Kit, title: str, package: Package) -> str:
         text = b"".join(b"    " + line for line in text.splitlines(keepends=True))
     package.files[f"{stem}.md"] = text
     return language
+
+
+def _submission(source: Submission, stem: str, languages: Languages, main: str) -> Contents:
+    """Kattis does not rename a Java file after its class, as we do."""
+    if len(source.files) == 1 and language_in(source, languages) == "java":
+        (file,) = source.files
+        name = java.file_name_for(file.name, content_of(file).decode(errors="replace"))
+        if name != f"{stem}.java":
+            return {f"{stem}/{name}": file.content}
+    return laid_out(source, stem, languages, main)
 
 
 def _default_flags(case: Case) -> tuple[str, ...] | None:

@@ -22,6 +22,15 @@ class Data:
 Contents = dict[str, Path | bytes]
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes a list on one line, as people do."""
+
+
+_Dumper.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True)
+)
+
+
 @dataclass(frozen=True, slots=True)
 class Loss:
     text: str
@@ -43,7 +52,9 @@ class Package:
         self.files.update((prefix + name, content) for name, content in contents.items())
 
     def add_yaml(self, name: str, settings: Mapping[str, object]) -> None:
-        text = yaml.safe_dump(dict(settings), sort_keys=False, allow_unicode=True, width=1000)
+        text = yaml.dump(
+            dict(settings), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000
+        )
         self.files[name] = text.encode()
 
     def add_case(self, case: Case, top: str, name: str, answer_suffix: str) -> None:

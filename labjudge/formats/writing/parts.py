@@ -61,7 +61,9 @@ def flattened(problem: Problem, losses: list[Loss]) -> list[Part]:
     return parts
 
 
-def verdict_losses(root: Group, keeps_worst: bool = False) -> Iterator[Loss]:
+def verdict_losses(
+    root: Group, keeps_worst: bool = False, ignores_sample: bool = False
+) -> Iterator[Loss]:
     """What is lost where a submission's verdict is that of its first failing case."""
     groups = [group for group in groups_in(root) if not group.grader]
 
@@ -76,7 +78,8 @@ def verdict_losses(root: Group, keeps_worst: bool = False) -> Iterator[Loss]:
         text = f"AC despite a failed case in {some_of(names)}: the failure is now the verdict"
         # What waits for such a group is now skipped more often.
         yield Loss(text, True, changes_scores=any(_is_awaited(name, root) for name in names))
-    if names := [name for group in groups for name in group.unscored]:
+    unscored = (name for group in groups for name in group.unscored)
+    if names := [name for name in unscored if not (ignores_sample and name == SAMPLE)]:
         text = f"that a failure in {some_of(names)} leaves the verdict alone"
         yield Loss(text, changes_verdicts=True)
 
@@ -197,7 +200,7 @@ class _Walk:
     def _bounded(self, case: Case, group: Group) -> Case:
         """Where only a referee gives scores, the group's maximum says what a case is worth."""
         is_required = any(referee.scoring is Scoring.REQUIRED for referee in referees_of(case))
-        if not is_required or group.max_score is None:
+        if not (is_required or (_is_open(case) and not case.points)) or not group.max_score:
             return case
         if group.score_rule is not ScoreRule.SUM or len(group.children) == 1:
             return replace(case, points=group.max_score)

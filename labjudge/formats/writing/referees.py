@@ -37,7 +37,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 _ALWAYS_SCORING = (Protocol.LEMON, Protocol.SYZOJ, Protocol.PEG)
 _PAYS_FOR_WRONG_ANSWERS = (Protocol.HYDRO, Protocol.LEMON, Protocol.SYZOJ)
-_SCORING_WORDS = re.compile(rb"(?i)score|points|partial|quitp|_pc\b|status\(")
+_SCORING_WORDS = re.compile(rb"(?i)score|points|partial|quitp|_pc\b|status\(|(return|exit)\W*7\b")
 
 
 class Report(StrEnum):
@@ -63,7 +63,7 @@ def referees_of(case: Case) -> list[Referee[Submission]]:
 
 @lru_cache(maxsize=64)
 def may_score(referee: Referee[Submission]) -> bool:
-    """False only if its own code has none of the words that it takes to give a partial score."""
+    """False only if its own code has none of the words or exit codes that give a partial score."""
     if referee.scoring in (Scoring.FORBIDDEN, Scoring.REQUIRED):
         return referee.scoring is Scoring.REQUIRED
     own = (file for file in referee.program.files if PurePosixPath(file.name).name != "testlib.h")
@@ -159,7 +159,7 @@ def wrapped(
     chosen = {}
     for name, seat in seats.items():
         key = seat.case.procedure, seat.case.points, seat.report, seat.worth
-        if not any(map(may_score, referees_of(seat.case))):
+        if all(referee.scoring is Scoring.FORBIDDEN for referee in referees_of(seat.case)):
             key = seat.case.procedure, Fraction(1), Report.NONE, Fraction(1)
         chosen[name] = numbers.setdefault(key, len(numbers))
     settings = [

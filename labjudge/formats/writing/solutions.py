@@ -63,6 +63,8 @@ def _folder_for(solution: Solution) -> str | None:
         return PARTIAL
     if home in EXPECTED_BY_FOLDER.keys() - {ACCEPTED}:
         return home
+    if any(one.part is None and one.low > 0 for one in expectation.score_ranges):
+        return PARTIAL
     verdicts = set(expectation.verdicts)
     if any(Verdict.AC not in rule.required for rule in expectation.case_rules):
         verdicts.discard(Verdict.AC)

@@ -110,6 +110,22 @@ def test_arguments_files_includes_and_languages_go_there_and_back(tmp_path, vers
     assert not (tmp_path / "step0/p/output_validator").exists()
 
 
+def test_solutions_get_the_names_and_folders_that_kattis_needs(tmp_path):
+    files = {
+        "reference.java": "public class Sum {}",
+        "solutions/accepted/two/solve.py": "import aid\nprint(aid.X)",
+        "solutions/accepted/two/aid.py": "X = 1",
+        "solutions/memory_limit_exceeded/big one.c": "",
+    }
+    after = trip(load(make_problem(tmp_path / "p", files=files)), tmp_path, DRAFT)
+    top = after.problem.directory / "submissions"
+    assert {path.relative_to(top).as_posix() for path in top.glob("*/**/*.*")} == {
+        *("accepted/reference/Sum.java", "accepted/two/main.py", "accepted/two/aid.py"),
+        "run_time_error/big-one.c",
+    }
+    assert any("memory_limit_exceeded" in loss.text for loss in after.losses)
+
+
 def test_what_kattis_has_no_key_for_is_listed(tmp_path):
     spec = "processes: 4\nflags: {c: -DX}\ntime_factors: {c: 2}\nentry: a.py\nmemory_limit: 9000KiB"
     after = trip(
@@ -178,6 +194,12 @@ def test_partial_scores_and_a_broken_checker_mean_what_they_did(tmp_path, protoc
     programs = ["print({'1': 2, '2': 'half', '3': 'no'}[input()])", "print('crash')"]
     (verdict, points), broken = marks(after.problem, *programs)
     assert (verdict, float(points), broken) == (WA, pytest.approx(50), (JE, None))
+
+
+def test_a_checker_that_never_spells_out_its_score_keeps_it(tmp_path):
+    files = {"checker.py": "import sys\nsys.stderr.write(open(sys.argv[2]).read())\nexit(3 + 4)"}
+    before = load(make_problem(tmp_path / "p", DOUBLING, "protocol: testlib", files))
+    assert marks(trip(before, tmp_path, DRAFT).problem, "print('points 0.25')") == [(AC, 25)]
 
 
 def test_a_testlib_interactor_in_c_and_its_checker_become_one_validator(tmp_path):
