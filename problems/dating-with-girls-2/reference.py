@@ -4,6 +4,8 @@ The stones repeat every K seconds, so two visits to a cell at times that are equ
 the same future, and only the earlier one matters. That leaves R * C * K states.
 """
 
+from __future__ import annotations
+
 import sys
 from collections import deque
 from collections.abc import Iterator
