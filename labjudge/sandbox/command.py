@@ -28,6 +28,8 @@ class Command:
     """How long the program may run on past its CPU limit, to learn by how much it misses."""
     patience_seconds: float = 0.0
     """How much longer than usual it may sleep, since its partner may."""
+    partner_seconds: float = 0.0
+    """How long its partner may keep it waiting, which is no sign of a busy machine."""
 
     @property
     def wall_seconds(self) -> float:

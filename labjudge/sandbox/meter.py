@@ -9,7 +9,7 @@ import psutil
 
 from labjudge.sandbox.command import Command, Ending
 from labjudge.sandbox.link import Clock
-from labjudge.sandbox.rlimits import STARVED_AFTER_WALL_LIMITS
+from labjudge.sandbox.rlimits import starved_after_seconds
 
 SAMPLE_SECONDS = 0.01
 # CPU time comes in ticks, so a shorter standstill may be only a wait for a core.
@@ -54,7 +54,7 @@ class Meter:
             asleep_seconds -= self._clock.partner.awake_seconds
         if self.cpu_seconds + asleep_seconds > self._command.wall_seconds:
             return Ending.WALL
-        is_starved = self.wall_seconds > self._command.wall_seconds * STARVED_AFTER_WALL_LIMITS
+        is_starved = self.wall_seconds > starved_after_seconds(self._command)
         return Ending.STARVED if is_starved else None
 
     def kill(self) -> None:

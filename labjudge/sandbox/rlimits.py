@@ -23,6 +23,10 @@ def kept_bytes(limits: Limits) -> int:
     return scratch_bytes(limits) + MIB
 
 
+def starved_after_seconds(command: Command) -> float:
+    return (command.wall_seconds + command.partner_seconds) * STARVED_AFTER_WALL_LIMITS
+
+
 def max_tasks(command: Command) -> int:
     processes = command.limits.processes
     return (processes if processes > 1 else MAX_THREADS) + command.runtime_threads

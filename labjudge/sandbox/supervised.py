@@ -161,7 +161,7 @@ def _run_request(command: Command, root: str, scratch_bytes: int, fresh: bool, s
         scratch_bytes if fresh else 0,
         round((limits.cpu_seconds + command.cpu_grace_seconds) * 1e6),
         round(command.wall_seconds * 1e6),
-        round(command.wall_seconds * rlimits.STARVED_AFTER_WALL_LIMITS * 1e6),
+        round(rlimits.starved_after_seconds(command) * 1e6),
         limits.memory_bytes,
         limits.output_bytes,
         tasks,

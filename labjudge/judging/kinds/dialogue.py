@@ -113,6 +113,7 @@ class _Dialogue:
         stage, link = self._stage, self._wiring.program
         try:
             command = stage.player.command(stage.slot, stage.task.limits, stage.task.args)
+            command = replace(command, partner_seconds=self._referee.limits.wall_seconds)
             files = stage.player.files(stage.task)
             # Or the time that a large input takes to reach the interactor would count as sleep.
             self._has_started.wait()

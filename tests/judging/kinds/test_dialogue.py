@@ -110,7 +110,10 @@ def test_replies_that_are_never_read_do_not_hold_up_the_interactor(tmp_path):
     assert outcome.verdict == "AC"
 
 
-def test_waiting_for_a_busy_interactor_is_not_held_against_the_program(tmp_path, sandbox):
+def test_waiting_for_a_busy_interactor_is_not_held_against_the_program(
+    tmp_path, sandbox, monkeypatch
+):
+    monkeypatch.setattr("labjudge.sandbox.rlimits.STARVED_AFTER_WALL_LIMITS", 1)
     busy = "import time\nwhile time.process_time() < 1.7: pass\n" + dedent(GUESSING)
     (outcome,) = outcomes(problem(tmp_path, busy, BRIEF), SEARCH)
     assert outcome.verdict == "AC"
