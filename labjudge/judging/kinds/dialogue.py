@@ -168,6 +168,9 @@ class _Dialogue:
             else:
                 link.clock.partner.stop()
             drain(link.stdin_fd, lambda: self._program_is_over, self._count_spare_output)
+            if not is_accepted:
+                # A cancelled program, still dying, can take what the other thread woke to read.
+                self._wiring.hang_up(link)
 
     def _interact(self, slot: Slot) -> bool:
         task, referee, player = self._stage.task, self._referee, self._interactor
