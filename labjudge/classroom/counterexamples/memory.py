@@ -39,6 +39,7 @@ def problem_key(judge: Judge, problem: Problem, kit: Kit) -> str:
         _FORMAT,
         list(cases()),
         problem.build_rules.time_factors,
+        problem.build_rules.memory_factors,
         contents(kit.authority_source),
         [(contents(tool.source), tool.limits) for tool in kit.validators],
         [(contents(tool.source), tool.limits) for tool in kit.generators.values()],

@@ -46,9 +46,10 @@ def jury_program(package: Package, source: Source, languages: Languages) -> tupl
     if _TESTLIB not in extras and any(
         _INCLUDES_TESTLIB.search(content_of(f)) for f in program.files
     ):
-        raise ValueError(
-            f"{source.file} needs {_TESTLIB}, which Hydro supplies and labjudge does not; "
-            "put a copy beside it"
+        # The machine may have one. If not, the build fails, and that is a JE.
+        package.notices.append(
+            f"needs {_TESTLIB} for {source.file}, which Hydro supplies and labjudge does not; "
+            "put a copy beside it, or in /usr/local/include"
         )
     data = (File(n, p) for n, p in extras.items() if not languages[key].is_code(n))
     match = _STANDARD.match(source.lang)

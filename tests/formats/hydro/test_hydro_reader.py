@@ -158,7 +158,6 @@ TESTLIB = "checker_type: testlib\nchecker: "
         (TESTLIB + "rcmp6", {}, "config.yaml:2: checker: the stock checker rcmp6 is not built in"),
         (TESTLIB + "yesno", {"1.out": "YES 1"}, "unlike 1.out"),
         (TESTLIB + "fcmp", {"1.out": "a\n\n"}, "ends in a blank line"),
-        (TESTLIB + "c.cc", {"c.cc": '#include "testlib.h"'}, "c.cc needs testlib.h"),
         (TESTLIB + "c.py", {"c.py": "open('user_code')"}, "reads user_code"),
         ("user_extra_files: [compile.sh]", {"compile.sh": ""}, "compile.sh is not supported"),
         ("user_extra_files: [lib.cc]", {"lib.cc": ""}, "lib.cc is not supported"),
@@ -178,6 +177,13 @@ TESTLIB = "checker_type: testlib\nchecker: "
 def test_what_is_refused_is_named(tmp_path, config, files, said):
     (fault,) = faults(package(tmp_path, config, files=files))
     assert said in fault
+
+
+@pytest.mark.parametrize("beside", [{}, {"testlib.h": ""}])
+def test_a_checker_without_its_header_loads_with_a_notice(tmp_path, languages, beside):
+    folder = package(tmp_path, TESTLIB + "c.cc", files={"c.cc": '#include "testlib.h"', **beside})
+    (problem,) = load_problems([folder], languages)
+    assert any("needs testlib.h" in notice for notice in problem.notices) == (not beside)
 
 
 def test_only_a_link_that_is_needed_must_stay_inside(tmp_path):

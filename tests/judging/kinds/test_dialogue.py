@@ -243,3 +243,15 @@ def test_an_interactor_can_ask_for_another_pass(tmp_path):
     right, wrong = outcomes(directory, "print(int(input()) + 1)", "input()\nprint(2)")
     assert (right.verdict, right.dialogue) == ("AC", "< 1\n> 2\n---\n< 2\n> 3\n---\n< 3\n> 4")
     assert (wrong.verdict, wrong.message) == ("WA", "pass 2: rejected by interactor.py")
+
+
+def test_a_dialogue_that_is_cancelled_in_mid_flow_frees_its_worker(tmp_path):
+    """Each quick rejection cancels the long dialogue that the other worker has begun."""
+    cases = {"all/1": ("1", None), "all/2": ("99999999", None)}
+    interactor = dedent(ECHOING).replace("sys.exit(42)", "import time\ntime.sleep(0.05)\nexit(43)")
+    directory = make_problem(
+        tmp_path / "p", cases, "groups: {all: {}}", {"interactor.py": interactor}
+    )
+    chatty = {"a.py": "while True:\n    print(1, flush=True)\n    input()"}
+    for result in judge_all(directory, [chatty] * 6, worker_count=2):
+        assert (verdicts(result), result.skipped) == (["WA"], ("all/2",))
