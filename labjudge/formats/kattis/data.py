@@ -104,6 +104,7 @@ class _Finder:
     def __init__(self, package: Package, needs_answers: bool) -> None:
         self._package, self._needs_answers = package, needs_answers
         self._entry_count = self._case_count = 0
+        self._checked: set[tuple[int, int]] = set()
         self.left_out: list[str] = []
         self.marked: list[str] = []
 
@@ -225,21 +226,27 @@ class _Finder:
         return CaseFiles(name, paths["in"], answer, answer_bytes, files, stated)
 
     def _size_of(self, path: Path, name: str) -> int:
-        """Also checks that it can serve as data."""
+        """Also checks that it can serve as data, once however many links lead to it."""
         package = self._package
-        if not package.may_open(path):
-            return 0
         try:
+            status = path.stat()
+            if (identity := (status.st_dev, status.st_ino)) in self._checked:
+                return status.st_size
+            if not package.may_open(path):
+                return 0
             with path.open("rb", buffering=0) as file:
-                size_bytes = os.fstat(file.fileno()).st_size
                 if file.read(len(BOM_UTF8)).startswith(_MARKS):
                     self.marked.append(name)
         except OSError as error:
-            package.mistakes += unreadable(path, error).mistakes
+            if package.may_read(path):
+                package.mistakes += unreadable(path, error).mistakes
             return 0
-        if size_bytes > MAX_CASE_BYTES:
+        if status.st_size > MAX_CASE_BYTES:
             package.refuse(path, f"is larger than {size_in_words(MAX_CASE_BYTES)}")
-        return size_bytes
+        # Some file systems have no inode numbers.
+        if status.st_ino:
+            self._checked.add(identity)
+        return status.st_size
 
 
 def _may_be_folder(entry: os.DirEntry[str], has_extension: bool) -> bool:

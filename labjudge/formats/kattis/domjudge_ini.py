@@ -17,8 +17,8 @@ NAME = "domjudge-problem.ini"
 MAX_BYTES = 64 * KIB
 
 _LINE = re.compile(
-    r"""[ \t]*+(?:
-        (?P<key>[\w-]++) [ \t]*+ = [ \t]*+
+    r"""[^\S\n]*+(?:
+        (?P<key>[\w-]++) [^\S\n]*+ = [^\S\n]*+
         (?: "(?P<double>(?:\\.|[^"\\])*+)" | '(?P<single>[^']*+)' | (?P<bare>[^;\n]*+) )
         | [;\#\[] | $ | (?P<odd>.)
     )[^\n]*+\n?""",

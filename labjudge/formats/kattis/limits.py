@@ -46,6 +46,8 @@ def read_limits(
             "states no time limit, and has no solution to work one out from; "
             f"using {FALLBACK_SECONDS:g} s"
         )
+    if stated.compilation_seconds or stated.compilation_memory_bytes:
+        package.notices.append("states limits on compiling; using labjudge's own in their place")
     # The package's own judge must have had a default under which its answers fit.
     longest_bytes = max((case.answer_bytes for case in data.cases()), default=0)
     fitting_bytes = 2 * longest_bytes if longest_bytes > DEFAULT_OUTPUT_BYTES else 0

@@ -87,7 +87,6 @@ _JURY_SECONDS = _positive(3600).then(float)
 @dataclass(frozen=True)
 class Multipliers:
     ac_to_time_limit: Fraction | None = setting(_FACTOR, None)
-    time_limit_to_tle: Fraction | None = setting(_FACTOR, None)
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,9 @@ class StatedLimits:
     time_limit: float | None = setting(values.SECONDS, None)
     time_resolution: Fraction = setting(_positive(values.MAX_SECONDS), Fraction(1))
     time_multiplier: Fraction | None = setting(_FACTOR, None)
-    time_multipliers: Multipliers = setting(lenient_record(Multipliers), Multipliers())
+    time_multipliers: Multipliers = setting(
+        lenient_record(Multipliers, harmless=("time_limit_to_tle",)), Multipliers()
+    )
     memory_bytes: int = setting(_MEMORY, 2 * GIB, key="memory")
     output_bytes: int | None = setting(_OUTPUT, None, key="output")
     code_bytes: int | None = setting(_size(KIB, GIB), None, key="code")
@@ -118,7 +119,7 @@ class Grading:
 
 
 _GRADING = lenient_record(Grading)
-_UNDER_LIMITS = refused("is not read here; it belongs under `limits`, as time_limit or memory")
+_UNDER_LIMITS = refused("is not read here; it belongs under `limits`")
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,8 @@ class Spec:
     constants: Mapping[str, Mapping[str, str]] = setting(pairs_of(Kind(_variants, {})), {})
     libraries: None = setting(refused("extra libraries are not supported"), None)
     time_limit: None = setting(_UNDER_LIMITS, None)
+    time_multiplier: None = setting(_UNDER_LIMITS, None)
+    memory: None = setting(_UNDER_LIMITS, None)
     memory_limit: None = setting(_UNDER_LIMITS, None)
 
     @property
@@ -161,4 +164,4 @@ class Spec:
         return self.scoring or self.grading
 
 
-SPEC = lenient_record(Spec, harmless=("names",))
+SPEC = lenient_record(Spec)

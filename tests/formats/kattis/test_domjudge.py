@@ -64,7 +64,7 @@ def test_what_the_ini_file_cannot_ask_for(tmp_path, ini, said):
     assert said in found
 
 
-@given(st.text("ab =;#'[]é", max_size=12), st.sampled_from(["", " ", "\t"]))
+@given(st.text("ab =;#'[]é", max_size=12), st.sampled_from(["", " ", "\t", "\xa0"]))
 def test_a_quoted_name_is_read_as_written(tmp_path_factory, name, gap):
     folder = tmp_path_factory.getbasetemp() / "ini"
     folder.mkdir(exist_ok=True)

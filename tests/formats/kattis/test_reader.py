@@ -28,6 +28,11 @@ def test_limits_and_their_defaults(tmp_path):
     assert (limits_of(problem), problem.time_rule) == (Limits(0.5, 64 * MIB, MIB), None)
 
 
+def test_limits_on_compiling_are_not_passed_over_in_silence(tmp_path):
+    (notice,) = load(package(tmp_path, "limits: {compilation_time: 5}")).notices
+    assert notice.startswith("states limits on compiling")
+
+
 def test_the_default_output_limit_makes_room_for_the_answers(tmp_path):
     problem = load(package(tmp_path, files={"data/secret/1.ans": b"1" * 9 * MIB}))
     assert limits_of(problem).output_bytes == 18 * MIB
