@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from labjudge.formats.hydro.by_name import find_cases
 from labjudge.formats.hydro.subtasks import shares
-from labjudge.formats.problems import find_problems, load_kit
+from labjudge.formats.problems import find_problems, load_kit, load_problems
 from labjudge.judging.compare import compare
 from labjudge.model.limits import MIB
 from tests.formats.packages import LANGUAGES, faults, load, marks, results
