@@ -37,7 +37,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable '.[web]'
 	@touch $@
 
 $(VENV)/for-dev: $(BUILD_INPUTS) | $(BIN)/pip

@@ -1,0 +1,95 @@
+"""When a contest runs. Times are milliseconds since 1970 in UTC, so no zone can shift them."""
+
+import time
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from labjudge.contest.refusal import Refusal
+
+SECOND_MS = 1000
+MINUTE_MS = 60 * SECOND_MS
+HOUR_MS = 60 * MINUTE_MS
+MAX_DURATION_MS = 366 * 24 * HOUR_MS
+
+
+class Phase(StrEnum):
+    BEFORE = "before"
+    RUNNING = "running"
+    ENDED = "ended"
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    duration_ms: int
+    freeze_ms: int = 0
+    """The length of the last stretch, whose verdicts the public does not see until the thaw."""
+    start_ms: int | None = None
+    thawed_ms: int | None = None
+
+    @property
+    def end_ms(self) -> int | None:
+        return None if self.start_ms is None else self.start_ms + self.duration_ms
+
+    @property
+    def frozen_ms(self) -> int | None:
+        return self.end_ms - self.freeze_ms if self.end_ms is not None and self.freeze_ms else None
+
+    @property
+    def secret_from_ms(self) -> int | None:
+        """Since the start: the verdicts of what is submitted from then on are not public yet."""
+        is_secret = self.freeze_ms and self.thawed_ms is None
+        return self.duration_ms - self.freeze_ms if is_secret else None
+
+    def phase(self, at_ms: int) -> Phase:
+        if self.start_ms is None or at_ms < self.start_ms:
+            return Phase.BEFORE
+        return Phase.RUNNING if at_ms < self.start_ms + self.duration_ms else Phase.ENDED
+
+    def is_frozen(self, at_ms: int) -> bool:
+        return self.thawed_ms is None and self.frozen_ms is not None and at_ms >= self.frozen_ms
+
+    def since_start_ms(self, at_ms: int) -> int:
+        """Negative before a start that is set, and 0 while none is."""
+        return 0 if self.start_ms is None else at_ms - self.start_ms
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def started(clock: Clock, at_ms: int, start_ms: int | None) -> Clock:
+    """A start of None puts it off until further notice."""
+    if clock.phase(at_ms) is not Phase.BEFORE:
+        raise Refusal("The contest has already started.")
+    return replace(clock, start_ms=start_ms)
+
+
+def extended(clock: Clock, at_ms: int, extra_ms: int) -> Clock:
+    """A freeze that has begun stays where it is, or moving it would publish frozen verdicts."""
+    if clock.thawed_ms is not None:
+        raise Refusal("The results are public, so the contest cannot be extended.")
+    if clock.duration_ms + extra_ms > MAX_DURATION_MS:
+        raise Refusal("A contest can last a year at most.")
+    freeze_ms = clock.freeze_ms + (extra_ms if clock.is_frozen(at_ms) else 0)
+    return replace(clock, duration_ms=clock.duration_ms + extra_ms, freeze_ms=freeze_ms)
+
+
+def ended(clock: Clock, at_ms: int) -> Clock:
+    if clock.phase(at_ms) is not Phase.RUNNING:
+        raise Refusal("The contest is not running.")
+    # What was submitted in this very millisecond has been acknowledged, and must count.
+    duration_ms = clock.since_start_ms(at_ms) + 1
+    freeze_ms = max(clock.freeze_ms - (clock.duration_ms - duration_ms), 0)
+    return replace(clock, duration_ms=duration_ms, freeze_ms=freeze_ms)
+
+
+def thawed(clock: Clock, at_ms: int) -> Clock:
+    if clock.phase(at_ms) is not Phase.ENDED:
+        raise Refusal("The scoreboard can be thawed only after the end.")
+    return clock if clock.thawed_ms is not None else replace(clock, thawed_ms=at_ms)
+
+
+def length_in_words(length_ms: int) -> str:
+    """Such as 1:05:09. A part of a second is dropped."""
+    minutes, seconds = divmod(abs(length_ms) // SECOND_MS, 60)
+    return f"{'-' if length_ms < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

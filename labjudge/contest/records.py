@@ -1,0 +1,142 @@
+"""A contest at one moment, as plain data. Times are as in `clock`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+
+from labjudge.contest.clock import Clock
+from labjudge.model.limits import KIB
+from labjudge.model.stored import StoredFile
+from labjudge.model.verdict import Verdict
+
+JURY = "jury"
+"""The jury's login. No team can have it."""
+
+Subtasks = tuple[tuple[str, Fraction], ...]
+"""Names and scores."""
+
+
+class Style(StrEnum):
+    ICPC = "icpc"
+    IOI = "ioi"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    id: str
+    """Like the ids of teams and problems, it is a valid CLICS id."""
+    name: str
+    style: Style = Style.ICPC
+    penalty_minutes: int = 20
+    penalises_compile_errors: bool = False
+    languages: tuple[str, ...] | None = None
+    """None allows all that are installed."""
+    max_source_bytes: int = 256 * KIB
+    submissions_per_minute: int = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Team:
+    id: str
+    """Also its login."""
+    number: int
+    name: str
+    organisation: str = ""
+    is_disqualified: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Edition:
+    """A problem as it was when the contest took a copy of it."""
+
+    id: int
+    problem_id: str
+    folder: str
+    """Relative to the contest's."""
+    digest: str
+    title: str
+    cpu_seconds: float
+    """The largest time limit of any case."""
+    memory_bytes: int
+    case_count: int
+    max_score: Fraction | None
+
+
+@dataclass(frozen=True, slots=True)
+class ContestProblem:
+    id: str
+    label: str
+    source: str
+    """The path that it was copied from, where a fix is looked for."""
+    edition: Edition
+
+
+class Purpose(StrEnum):
+    CONTEST = "contest"
+    """Only these count, and only these ever reach anyone but their team and the jury."""
+    PRACTICE = "practice"
+    SAMPLES = "samples"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    id: int
+    edition_id: int
+    verdict: Verdict
+    """Under ICPC rules, AC only with all the points."""
+    score: Fraction | None
+    """None where a JE leaves it open."""
+    subtasks: Subtasks
+    """They add up to the score."""
+    started_ms: int
+    ended_ms: int
+    cpu_seconds: float
+    """Of the slowest case."""
+    is_doubtful: bool = False
+    """It rests on a TLE that was measured while the machine was busy."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """What the pages call a submission."""
+
+    id: int
+    team_id: str
+    problem_id: str
+    language: str
+    purpose: Purpose
+    at_ms: int
+    files: tuple[StoredFile, ...]
+    is_ignored: bool = False
+    """The jury has taken it out of the standings."""
+    judgement: Judgement | None = None
+    """The one that counts. A rejudge replaces it only when it is applied."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A question has a sender, an answer to one team has a recipient, and the rest go to all."""
+
+    id: int
+    at_ms: int
+    text: str
+    from_team: str | None = None
+    to_team: str | None = None
+    reply_to: int | None = None
+    problem_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Contest:
+    """A mapping or record that has not changed is the same object in the next revision."""
+
+    revision: int
+    settings: Settings
+    clock: Clock
+    teams: Mapping[str, Team] = field(default_factory=dict)
+    problems: Mapping[str, ContestProblem] = field(default_factory=dict)
+    """By id, in the order of their labels."""
+    attempts: Mapping[int, Attempt] = field(default_factory=dict)
+    """By id, oldest first."""
+    messages: tuple[Message, ...] = ()

@@ -1,0 +1,1 @@
+"""The contest site: routes and pages. The rules are in `contest/`."""
