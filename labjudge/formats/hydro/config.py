@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from labjudge.fileio import values
 from labjudge.fileio.settings import Complain, Kind, pairs_of, plain, quoted, setting
-from labjudge.formats.kattis.keys import lenient_record, refused
+from labjudge.formats.keys import lenient_record, refused
 from labjudge.formats.native.spec import MAX_TIME_FACTOR
 from labjudge.model.limits import MIB
 

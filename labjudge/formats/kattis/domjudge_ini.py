@@ -8,8 +8,8 @@ from labjudge.fileio.folders import bounded_content
 from labjudge.fileio.settings import read_as, setting
 from labjudge.fileio.text import clean, is_plain_text
 from labjudge.fileio.yaml_file import Document, Location
-from labjudge.formats.kattis.keys import lenient_record, refused
 from labjudge.formats.kattis.package import Package
+from labjudge.formats.keys import lenient_record, refused
 from labjudge.model.errors import Mistake
 from labjudge.model.limits import KIB
 

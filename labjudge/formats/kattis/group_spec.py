@@ -20,9 +20,9 @@ from labjudge.fileio.settings import (
 )
 from labjudge.fileio.yaml_file import MAX_BYTES, Document, read_yaml
 from labjudge.formats.kattis.constants import with_constants
-from labjudge.formats.kattis.keys import WORDS, lenient_changes, refused
 from labjudge.formats.kattis.package import Package
 from labjudge.formats.kattis.scores import MAXIMUM, RANGE, SCORE, Range
+from labjudge.formats.keys import WORDS, lenient_changes, refused
 from labjudge.model.errors import Mistake
 from labjudge.model.submission import File
 

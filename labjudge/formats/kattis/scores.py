@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from labjudge.fileio import values
 from labjudge.fileio.settings import plain, quoted
-from labjudge.formats.kattis.keys import WORDS
+from labjudge.formats.keys import WORDS
 
 _INFINITIES = ("inf", ".inf", "infinity")
 

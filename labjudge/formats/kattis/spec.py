@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from labjudge.fileio import values
 from labjudge.fileio.settings import Complain, Kind, pairs_of, plain, quoted, setting, suggest
-from labjudge.formats.kattis.keys import WORDS, lenient_record, refused
 from labjudge.formats.kattis.scores import RANGE, SCORE, Range
+from labjudge.formats.keys import WORDS, lenient_record, refused
 from labjudge.formats.native.spec import MAX_PASSES
 from labjudge.model.limits import GIB, KIB, MIB
 

@@ -14,7 +14,7 @@ _LIKENESS_OF_A_SLIP = 0.8
 
 
 def _split(value: object) -> tuple[str, ...]:
-    """The format knows no quoting."""
+    """Kattis packages know no quoting."""
     if not isinstance(value, str):
         return values.WORDS.read(value, lambda *_: None)
     if len(value) > values.MAX_WORDS_CHARACTERS:
