@@ -10,6 +10,7 @@ from labjudge.formats.helpers import with_helpers
 from labjudge.languages import sources
 from labjudge.languages.language import Language
 from labjudge.languages.registry import Languages, language_of
+from labjudge.languages.shebang import interpreter_fault
 from labjudge.model.errors import InputError
 from labjudge.model.limits import MIB, size_in_words
 from labjudge.model.submission import File, Submission
@@ -37,6 +38,8 @@ def read_submission(path: Path, languages: Languages, private: Collection[Path] 
             else:
                 budget.spend(path.stat().st_size)
                 files = [File(path.name, path)]
+                if fault := interpreter_fault(content_of(files[0], sources.SHEBANG_BYTES)):
+                    raise InputError.at(path, fault)
             submission = Submission(tuple(files), entry=path.name)
         check_program(path, submission.files, languages)
     except OSError as error:

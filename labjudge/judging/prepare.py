@@ -9,6 +9,7 @@ from labjudge.languages import python, references, sources
 from labjudge.languages.entry import Project, find_named, find_unwrapped, nearest_top
 from labjudge.languages.language import Language, Style
 from labjudge.languages.registry import Languages, for_language
+from labjudge.languages.shebang import interpreter_fault
 from labjudge.languages.tidy import driver_spellings, tidied
 from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Program
@@ -68,6 +69,9 @@ def prepare(
     named = renamed.get(named or "")
     entry = driver or (named if named in all_sources else None)
     entry = entry or _only_start(language, project, own_sources or all_sources, rules.entry)
+
+    if language.style is Style.EXECUTABLE and (fault := interpreter_fault(files[entry])):
+        raise JudgeError(f"{entry} {fault}")
 
     strays = project.strays([name for name in own_sources if name not in included], entry)
     built = [name for name in all_sources if name not in strays]

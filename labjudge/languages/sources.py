@@ -11,7 +11,7 @@ from labjudge.model.errors import SubmissionError
 
 MAGIC_BYTES = 5
 JURY_SCRIPTS = ("build", "run")
-_SHEBANG_BYTES = 256
+SHEBANG_BYTES = 256
 _MAIN_STEMS = ("main", "__main__")
 _TEST_FOLDERS = {"test", "tests", "__tests__"}
 _TEST_STEM = re.compile(
@@ -65,7 +65,7 @@ def detect_language(
     ]
     # Where the start is known, a helper's first line has no say.
     names = [entry] if entry and entry in files else list(filter(languages[key].is_source, files))
-    lines = [files[name][:_SHEBANG_BYTES].partition(b"\n")[0] for name in names]
+    lines = [files[name][:SHEBANG_BYTES].partition(b"\n")[0] for name in names]
     shebangs = "\n".join(line.decode(errors="replace") for line in lines if is_script(line))
     asked = (m for m in family if (pattern := languages[m].shebang) and pattern.search(shebangs))
     return next(asked, family[0])

@@ -105,6 +105,7 @@ def contents(problem):
 def test_legacy_solutions_are_held_to_their_overall_verdict(judge, package):
     solutions = {
         "accepted/old.py": "#!/usr/bin/python2\nprint 1\n",
+        "accepted/other.rb": "#!/usr/bin/ruby\nputs 1\n",
         "accepted/half.py": unless(3),
         "partially_accepted/fails_sample.py": "n = int(input())\nprint(4 if n == 2 else 0)",
         "partially_accepted/whole.py": DOUBLER,
@@ -117,6 +118,7 @@ def test_legacy_solutions_are_held_to_their_overall_verdict(judge, package):
         "error solution partially_accepted/whole.py",
         "advice solution accepted/half.py secret/b/1",
         "advice skipped accepted/old.py",
+        "advice skipped accepted/other.rb",
         "advice unused input_validators/grammar.ctd",
     ]
     assert report.problem.time_rule is None
