@@ -6,7 +6,6 @@ from datetime import datetime, timedelta, tzinfo
 from fractions import Fraction
 from pathlib import Path
 
-from labjudge.classroom.times import parse_span, parse_time, parse_zone
 from labjudge.fileio import values
 from labjudge.fileio.settings import (
     Complain,
@@ -19,6 +18,7 @@ from labjudge.fileio.settings import (
     setting,
     suggest,
 )
+from labjudge.fileio.times import parse_span, parse_time, parse_zone
 from labjudge.fileio.yaml_file import Location, read_yaml
 from labjudge.model.errors import InputError
 

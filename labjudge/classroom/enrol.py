@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from labjudge.classroom.matching import Matches, loose_id, match, shares_a_word, shares_keys
 from labjudge.classroom.records import Class, Student, System, Unreadable
 from labjudge.classroom.roster import Member, Roster
-from labjudge.classroom.times import parse_time
 from labjudge.fileio.settings import quoted
+from labjudge.fileio.times import parse_time
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.text import count_of, some_of
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from labjudge.classroom.ratings import Rating, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Student
+from labjudge.display.ratings import Rating, rating_of
 from labjudge.model.problem import Case, Problem
 from labjudge.model.result import Outcome, Result
 from labjudge.model.text import printable

@@ -7,8 +7,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
-from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import JOINED, LEFT, Gradebook, Graded, Moved
+from labjudge.display.ratings import PARTIAL, rating_of
 from labjudge.model.limits import MIB
 from labjudge.model.result import Outcome
 from labjudge.model.text import points_in_words

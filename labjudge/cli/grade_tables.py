@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Moved, Student
 from labjudge.cli.terminal import coloured, table, verdict_text
+from labjudge.display.ratings import PARTIAL, rating_of
 from labjudge.model.result import Result
 from labjudge.model.text import points_in_words, printable, some_of
 from labjudge.model.verdict import Verdict

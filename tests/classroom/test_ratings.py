@@ -1,4 +1,4 @@
-from labjudge.classroom.ratings import PARTIAL, rating_of
+from labjudge.display.ratings import PARTIAL, rating_of
 from labjudge.model.result import Result
 from labjudge.model.verdict import Verdict
 

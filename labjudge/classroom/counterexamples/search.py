@@ -8,8 +8,8 @@ from labjudge.cache.location import cache_directory, max_cache_bytes
 from labjudge.cache.store import Cache, key_of
 from labjudge.classroom.counterexamples import memory
 from labjudge.classroom.counterexamples.hidden import hidden_words, refuser_of, words_of
-from labjudge.classroom.ratings import rating_of
 from labjudge.classroom.records import FailingInput, Graded
+from labjudge.display.ratings import rating_of
 from labjudge.formats.problems import load_kit
 from labjudge.judging.counterexamples import Counterexample, find_counterexamples, obstacle
 from labjudge.judging.judge import Judge, Progress

@@ -3,8 +3,8 @@
 import io
 from fractions import Fraction
 
-from labjudge.classroom.exports.cells import as_text, csv_bytes, legible
 from labjudge.classroom.records import Gradebook, Graded
+from labjudge.fileio.cells import as_text, csv_bytes, legible
 from labjudge.model.text import points_in_words
 
 _OTHER_IDS = ("email", "login", "student_number")

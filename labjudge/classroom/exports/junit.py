@@ -6,8 +6,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.sax.saxutils import quoteattr
 
-from labjudge.classroom.ratings import Rating, rating_of
 from labjudge.classroom.records import Gradebook
+from labjudge.display.ratings import Rating, rating_of
 from labjudge.model.result import Result
 from labjudge.model.text import printable, printable_lines
 from labjudge.model.verdict import Verdict

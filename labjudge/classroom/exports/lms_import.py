@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from labjudge.classroom.enrol import Enrolment
-from labjudge.classroom.exports.cells import as_text, csv_bytes, inert
 from labjudge.classroom.exports.lms_column import TAKE_IMPORTS, Target
 from labjudge.classroom.records import Gradebook, Graded, System
+from labjudge.fileio.cells import as_text, csv_bytes, inert
 from labjudge.fileio.settings import quoted
 from labjudge.fileio.table import Row
 from labjudge.model.text import points_in_words, some_of

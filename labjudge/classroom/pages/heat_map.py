@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from labjudge.classroom.ratings import PARTIAL, Rating, rating_of
 from labjudge.classroom.records import Graded, Student
+from labjudge.display.ratings import PARTIAL, Rating, rating_of
 from labjudge.model.problem import Problem
 from labjudge.model.verdict import Verdict
 

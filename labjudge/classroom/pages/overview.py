@@ -13,8 +13,8 @@ from labjudge.classroom.pages.histogram import histogram
 from labjudge.classroom.pages.render import render
 from labjudge.classroom.pages.sources import shared_code
 from labjudge.classroom.patterns import Pattern, Suspect, failure_patterns, suspects
-from labjudge.classroom.ratings import PARTIAL, rating_of
 from labjudge.classroom.records import Gradebook, Graded, Moved, SimilarPair, Student
+from labjudge.display.ratings import PARTIAL, rating_of
 from labjudge.model.problem import Problem
 from labjudge.model.verdict import Verdict
 

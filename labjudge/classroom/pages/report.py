@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from labjudge.classroom.pages.difference import side_by_side
-from labjudge.classroom.pages.listing import Listing, Preview, plain_lines, window
-from labjudge.classroom.pages.previews import data_preview, file_preview, output_preview
 from labjudge.classroom.pages.render import render
-from labjudge.classroom.ratings import PARTIAL, Rating, rating_of
 from labjudge.classroom.records import Gradebook, Graded
-from labjudge.classroom.showing import DIALOGUE_CAPTION, Captions, captions_of, without_folders
+from labjudge.display.captions import without_folders
+from labjudge.display.cases import Shown, shown_case, shown_with
+from labjudge.display.previews import data_preview
+from labjudge.display.ratings import PARTIAL, Rating, rating_of
 from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem
 from labjudge.model.result import GroupResult, Outcome, Result
@@ -33,24 +32,6 @@ class _GroupRow:
 
 
 @dataclass(frozen=True, slots=True)
-class _Shown:
-    """A case whose data the student may see."""
-
-    name: str
-    rating: Rating
-    message: str
-    captions: Captions | None = None
-    args: tuple[str, ...] = ()
-    file_names: tuple[str, ...] = ()
-    input: Listing | None = None
-    expected: Listing | None = None
-    got: Listing | None = None
-    dialogue: Listing | None = None
-    stderr: str = ""
-    hint: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class _Section:
     title: str
     mark: Fraction | None
@@ -64,11 +45,11 @@ class _Section:
     passed: int = 0
     partly_passed: int = 0
     case_count: int = 0
-    counterexample: _Shown | None = None
+    counterexample: Shown | None = None
     groups: tuple[_GroupRow, ...] = ()
     hints: tuple[tuple[str, list[str]], ...] = ()
     """Each with the cases that it is for."""
-    shown: tuple[_Shown, ...] = ()
+    shown: tuple[Shown, ...] = ()
     withheld: tuple[tuple[tuple[Rating, str], list[str]], ...] = ()
     """What is said of cases whose data is not shown: each rating and text, with its cases."""
 
@@ -93,7 +74,6 @@ def student_page(book: Gradebook, row: Graded, reveals_hidden: bool) -> bytes:
         notes=row.notes,
         unmatched=[(item.path.name, item.reason) for item in row.student.unmatched],
         sections=sections,
-        dialogue_caption=DIALOGUE_CAPTION,
     )
 
 
@@ -108,7 +88,7 @@ def _section(problem: Problem, view: Result, mark: Fraction | None, max_mark: Fr
             hints.setdefault(outcome.hint, []).append(case.name)
         is_worth_showing = rating is not Verdict.AC or (case.is_sample and not case.test)
         if seen.is_sample and is_worth_showing and rating is not Verdict.JE:
-            shown.append(_shown_case(case, outcome, problem))
+            shown.append(shown_case(case, outcome, problem))
         elif rating is not Verdict.AC or outcome.feedback not in ("", rating.in_words):
             withheld.setdefault((rating, outcome.feedback or rating.in_words), []).append(case.name)
 
@@ -155,50 +135,11 @@ def _chip(label: str, outcome: Outcome | None) -> _Chip:
     return _Chip(label, outcome.verdict if outcome else None)
 
 
-def _shown_case(case: Case, outcome: Outcome, problem: Problem) -> _Shown:
-    if case.test:
-        message = without_folders(outcome.message, [problem.directory])
-        return _Shown(case.name, outcome.verdict, message)
-    given, answer = (file_preview(path, case.is_text) for path in (case.input, case.answer))
-    return _shown(case, outcome, given, answer, problem)
-
-
-def _counterexample(row: Graded, problem: Problem) -> _Shown | None:
+def _counterexample(row: Graded, problem: Problem) -> Shown | None:
     if (find := row.counterexamples.get(problem.id)) is None:
         return None
     given, answer = data_preview(find.input), data_preview(find.answer_start)
-    shown = _shown(next(problem.root.cases()), find.outcome, given, answer, problem)
+    shown = shown_with(next(problem.root.cases()), find.outcome, given, answer, problem)
     return replace(
         shown, name="", args=find.args, file_names=find.file_names, hint=find.outcome.hint
     )
-
-
-def _shown(
-    case: Case, outcome: Outcome, given: Preview | None, answer: Preview | None, problem: Problem
-) -> _Shown:
-    captions, output = captions_of(case.procedure), output_preview(outcome)
-    has_output = captions.output and (output.text or outcome.verdict is not Verdict.AC)
-    expected, got = _plain(answer) if captions.answer else None, None
-    # A checker may accept many outputs, so a difference from the answer is no mistake.
-    if answer and has_output and not case.procedure.has_referee:
-        expected, got = side_by_side(answer, output, case.comparison)
-    elif has_output:
-        got = _plain(output)
-    message = "" if outcome.message == outcome.verdict.in_words else outcome.message
-    return _Shown(
-        case.name,
-        rating_of(outcome),
-        without_folders(message, [problem.directory]),
-        captions,
-        case.args,
-        tuple(file.name for file in case.files),
-        _plain(given),
-        expected,
-        got,
-        _plain(Preview(outcome.dialogue)) if outcome.dialogue else None,
-        without_folders(outcome.stderr_preview, [problem.directory]),
-    )
-
-
-def _plain(preview: Preview | None) -> Listing | None:
-    return window(plain_lines(preview), preview.is_cut) if preview else None

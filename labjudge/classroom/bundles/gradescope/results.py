@@ -6,8 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 from textwrap import indent
 
-from labjudge.classroom.ratings import PARTIAL, rating_of
-from labjudge.classroom.showing import DIALOGUE_CAPTION, captions_of, without_folders
+from labjudge.display.captions import DIALOGUE_CAPTION, captions_of, without_folders
+from labjudge.display.ratings import PARTIAL, rating_of
 from labjudge.fileio.text import clean
 from labjudge.judging.student_view import student_view
 from labjudge.model.problem import Case, Group, Problem, ScoreRule

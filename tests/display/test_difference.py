@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labjudge.classroom.pages.difference import side_by_side
-from labjudge.classroom.pages.listing import Preview
+from labjudge.display.difference import side_by_side
+from labjudge.display.listing import Preview
 from labjudge.judging.compare import compare
 from labjudge.model.problem import OWN_MODES, CompareMode, Comparison
 

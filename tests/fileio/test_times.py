@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labjudge.classroom.times import parse_span, parse_time, parse_zone
+from labjudge.fileio.times import parse_span, parse_time, parse_zone
 
 TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1))
 SPELLINGS = [

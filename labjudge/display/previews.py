@@ -3,7 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
-from labjudge.classroom.pages.listing import Preview
+from labjudge.display.listing import Preview
 from labjudge.fileio.text import clean
 from labjudge.model.result import Outcome
 from labjudge.model.text import PREVIEW_BYTES, printable_lines

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import TypeVar
 
-from labjudge.classroom.pages.listing import Line, Listing, Preview, Span, window
+from labjudge.display.listing import Line, Listing, Preview, Span, window
 from labjudge.judging.compare.numbers import is_same_token
 from labjudge.model.problem import CompareMode, Comparison
 

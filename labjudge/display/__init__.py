@@ -1,0 +1,1 @@
+"""How results are put before people, on class reports and contest pages alike."""
