@@ -129,7 +129,8 @@ def _failed(
 
     failure = failure_of(run.report, ruling.message, task.limits, build)
     output_start, output_file = _start_of(run.output), task.procedure.output_file
-    if failure.verdict is Verdict.TLE and not run.is_settled:
+    is_doubtful = failure.verdict is Verdict.TLE and not run.is_settled
+    if is_doubtful:
         failure = replace(failure, message=f"{failure.message} (the machine was busy)")
     elif failure.verdict is Verdict.WA and output_file and not output_start:
         text = f"nothing was written to {output_file}"
@@ -146,6 +147,7 @@ def _failed(
         stderr_preview=printable_lines(shortened(run.report.stderr, PREVIEW_BYTES)),
         hint=hint,
         output_key=output_key,
+        is_doubtful=is_doubtful,
         exception="" if task.check else exception_in(run.report.stderr, build.toolchain.language),
     )
 

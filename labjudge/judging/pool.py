@@ -3,13 +3,18 @@
 import contextlib
 import os
 import threading
+import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from labjudge.judging.shared import Shared
 from labjudge.judging.worker import do_job
 from labjudge.judging.workspace import Cancelled, Workspace
-from labjudge.model.job import ExecutorStatus, Finished, Job, Priority, Report, WorkerStatus
+from labjudge.model.job import ExecutorStatus, Finished, Job, Priority, Report, Task, WorkerStatus
+
+TURN_SECONDS = 0.5
+"""After this long, a job lets another owner's have the worker once its current case has ended."""
 
 
 def usable_cores() -> int:
@@ -42,9 +47,10 @@ class LocalPool:
 
     def submit(self, job: Job, report: Report) -> None:
         with self._changed:
-            self._waiting[job.id] = job, report
-            self._lines[job.priority].setdefault(job.owner, deque()).append(job.id)
-            self._changed.notify()
+            if not self._is_closed:
+                self._queue(job, report).append(job.id)
+                return
+        report(Finished(job.id))
 
     def cancel(self, job_id: str) -> None:
         with self._changed:
@@ -76,13 +82,33 @@ class LocalPool:
         with contextlib.closing(worker.workspace):
             while taken := self._take(worker):
                 job, report = taken
+                gives_way = partial(self._is_in_the_way, job, time.monotonic() + TURN_SECONDS)
+                rest: tuple[Task, ...] = ()
                 try:
                     with contextlib.suppress(Cancelled):
-                        do_job(job, worker.workspace, worker.name, report)
+                        rest = do_job(job, worker.workspace, worker.name, report, gives_way)
                 finally:
                     with self._changed:
                         worker.job_id = None
-                    report(Finished(job.id))
+                        if goes_on := bool(rest) and not worker.workspace.is_cancelled:
+                            self._queue(replace(job, tasks=rest), report).appendleft(job.id)
+                    if not goes_on:
+                        report(Finished(job.id))
+
+    def _queue(self, job: Job, report: Report) -> deque[str]:
+        """Returns its owner's line, for the caller to put it in. Needs the lock."""
+        self._waiting[job.id] = job, report
+        self._changed.notify()
+        return self._lines[job.priority].setdefault(job.owner, deque())
+
+    def _is_in_the_way(self, job: Job, turn_ends: float) -> bool:
+        has_had_turn = time.monotonic() >= turn_ends
+        with self._changed:
+            return any(
+                other.priority < job.priority
+                or (has_had_turn and other.priority == job.priority and other.owner != job.owner)
+                for other, _ in self._waiting.values()
+            )
 
     def _take(self, worker: _Worker) -> tuple[Job, Report] | None:
         with self._changed:

@@ -38,13 +38,13 @@ def with_time_limit(judge: Judge, problem: Problem, rule: TimeRule) -> Problem:
     )
     if left_out := [name for name in rule.solutions if name not in slowest]:
         notice += f"; could not time {some_of(left_out, 3)}"
-    root = _with_seconds(problem.root, seconds)
+    root = with_seconds(problem.root, seconds)
     return replace(problem, root=root, time_rule=None, notices=(*problem.notices, notice))
 
 
 def _slowest_cases(judge: Judge, problem: Problem, rule: TimeRule) -> Iterator[tuple[str, float]]:
     """Of each solution that finishes some case, and that runs out of time on none."""
-    cases = list(_with_seconds(problem.root, MEASURING_SECONDS).cases())
+    cases = list(with_seconds(problem.root, MEASURING_SECONDS).cases())
     left = dict.fromkeys(rule.solutions, _distinct(cases))
     for name, wanted in rule.only_cases.items():
         left[name] = _distinct([case for case in cases if case.name in wanted])
@@ -76,9 +76,9 @@ def _distinct(cases: Sequence[Case]) -> list[Case]:
     return [case for case in by_run.values() if not case.files] + [c for c in cases if c.files]
 
 
-def _with_seconds(group: Group, seconds: float) -> Group:
+def with_seconds(group: Group, seconds: float) -> Group:
     children = (
-        _with_seconds(child, seconds)
+        with_seconds(child, seconds)
         if isinstance(child, Group)
         else replace(child, limits=replace(child.limits, cpu_seconds=seconds))
         for child in group.children

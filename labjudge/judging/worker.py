@@ -24,8 +24,13 @@ from labjudge.model.verdict import Verdict
 _BRIEF_TO_CHECK_BYTES = 16 * KIB
 
 
-def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> None:
-    """Raises Cancelled and nothing else: any other failure of ours is reported as a JE."""
+def do_job(
+    job: Job, workspace: Workspace, worker_name: str, report: Report, gives_way: Callable[[], bool]
+) -> tuple[Task, ...]:
+    """Returns the tasks that are left where `gives_way`, which is asked between two, says so.
+
+    Raises Cancelled and nothing else: any other failure of ours is reported as a JE.
+    """
     program = job.program
     version, failure, message = "", None, ""
     try:
@@ -44,12 +49,13 @@ def do_job(job: Job, workspace: Workspace, worker_name: str, report: Report) -> 
     except Exception as error:
         failure, message = Verdict.JE, judge_error("", error).message
     report(Built(job.id, failure, message, workspace.shared.sandbox, version, worker_name))
-    if not failure:
-        runner = Runner(built, Cast(workspace, job.reuse_runs, _prove))
-        try:
-            _do_tasks(job, runner, prove, report)
-        finally:
-            runner.catch_up()
+    if failure:
+        return ()
+    runner = Runner(built, Cast(workspace, job.reuse_runs, _prove))
+    try:
+        return _do_tasks(job, runner, prove, report, gives_way)
+    finally:
+        runner.catch_up()
 
 
 def _prove(program: Program, toolchain: Toolchain, workspace: Workspace) -> None:
@@ -58,7 +64,13 @@ def _prove(program: Program, toolchain: Toolchain, workspace: Workspace) -> None
     require_working(program, toolchain, workspace)
 
 
-def _do_tasks(job: Job, runner: Runner, prove: Callable[[], None], report: Report) -> None:
+def _do_tasks(
+    job: Job,
+    runner: Runner,
+    prove: Callable[[], None],
+    report: Report,
+    gives_way: Callable[[], bool],
+) -> tuple[Task, ...]:
     cast, workspace = runner.cast, runner.cast.workspace
 
     def obtain(task: Task) -> Run | Exception:
@@ -91,7 +103,9 @@ def _do_tasks(job: Job, runner: Runner, prove: Callable[[], None], report: Repor
         report(CaseDone(job.id, outcome))
         return outcome
 
-    for task in job.tasks:
+    for index, task in enumerate(job.tasks):
+        if index and gives_way():
+            return job.tasks[index:]
         run = obtain(task)
         if job.stop_rule is StopRule.NEVER and _is_brief_to_check(task, run):
             # For a tiny case that is half of the work, and the sandbox need not wait for it.
@@ -99,7 +113,8 @@ def _do_tasks(job: Job, runner: Runner, prove: Callable[[], None], report: Repor
             continue
         runner.catch_up()
         if stops(finish(task, run), job.stop_rule):
-            return
+            break
+    return ()
 
 
 def _is_brief_to_check(task: Task, run: Run | Exception) -> bool:

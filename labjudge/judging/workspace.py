@@ -45,19 +45,19 @@ class Workspace:
         self._slots: dict[tuple[str, Path | None, bool], Slot] = {}
         self._lock = threading.Lock()
         self._busy: list[Slot] = []
-        self._is_cancelled = False
+        self.is_cancelled = False
 
     def begin_job(self) -> None:
-        self._is_cancelled = False
+        self.is_cancelled = False
 
     def cancel(self) -> None:
         with self._lock:
-            self._is_cancelled = True
+            self.is_cancelled = True
             for slot in self._busy:
                 slot.sandbox.interrupt()
 
     def check_cancelled(self) -> None:
-        if self._is_cancelled:
+        if self.is_cancelled:
             raise Cancelled
 
     def use(

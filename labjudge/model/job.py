@@ -122,7 +122,10 @@ class ExecutorStatus:
 
 class Executor(Protocol):
     def submit(self, job: Job, report: Report) -> None:
-        """Queue the job. `report` gets its events in order, from any thread."""
+        """Queue the job. `report` gets its events in order, from any thread.
+
+        A job that has made way for others reports `Built` again when it goes on.
+        """
 
     def cancel(self, job_id: str) -> None:
         """Stop the job soon, whether it waits or runs. An ended job is left alone."""

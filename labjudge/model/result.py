@@ -40,6 +40,8 @@ class Outcome:
     """Set where the task asked for the output itself and the program died of one."""
     dialogue: str = ""
     """On an interactive sample, its start: the program's lines after `> `, replies after `< `."""
+    is_doubtful: bool = False
+    """A TLE that was measured while the machine was busy."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,6 +83,35 @@ def test_previews_are_bounded(client):
     assert 0 < len(outcome.stderr_preview) < 1100
 
 
+NAPPER = "import time\ntime.sleep(0.3)\n" + DOUBLER
+
+
+@pytest.mark.parametrize(
+    ("newcomer", "overtakes"),
+    [
+        ({"priority": Priority.LIVE}, True),
+        ({"owner": "another"}, True),
+        ({}, False),
+        ({"owner": "another", "priority": Priority.REJUDGE}, False),
+    ],
+)
+def test_a_long_job_makes_way_between_cases_and_loses_none(client, newcomer, overtakes):
+    cases = [(str(n), str(2 * n)) for n in range(4)]
+    client.submit(client.job("long", NAPPER, cases))
+    client.events_until(Built)
+    client.submit(client.job("new", **newcomer))
+    events = client.events_until(Finished, 2)
+    assert events[-1] == Finished("long" if overtakes else "new")
+    done = [e.outcome for e in events if isinstance(e, CaseDone) and e.job_id == "long"]
+    assert [(outcome.case, outcome.verdict) for outcome in done] == [(n, "AC") for n, _ in cases]
+
+
+def test_a_job_for_a_closed_pool_finishes_at_once(client):
+    client.executor.close()
+    client.submit(client.job("late"))
+    assert client.events_until(Finished) == [Finished("late")]
+
+
 def test_live_jobs_go_before_rejudges(client):
     jobs = [client.job(priority.name, priority=priority) for priority in reversed(Priority)]
     assert client.order_of(*jobs) == ["LIVE", "NORMAL", "REJUDGE"]
