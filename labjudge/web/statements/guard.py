@@ -1,0 +1,74 @@
+"""Says which of a package's files must be kept from teams, whatever a statement asks for."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from labjudge.fileio.folders import is_litter
+from labjudge.formats.problems import load_kit
+from labjudge.languages.registry import Languages
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Problem
+
+_JURY_FOLDER = re.compile(
+    r"data|cases|tests?|test_?(data|cases)|secret|hidden|submissions|std|answer_validators"
+    r"|(problem_)?(solution|slide|editorial|tutorial|checker|generator|grader)s?"
+    r"|(input_|input_format_|output_|static_)?(validator|visuali[sz]er)s?",
+    re.IGNORECASE,
+)
+_EDITORIAL = re.compile(
+    r"(?<![a-z])(solution|sol(?![a-z])|editorial|tutorial|slide|analysis)|题解", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """Its paths have no links in them."""
+
+    root: Path
+    private: frozenset[Path]
+    """Files and folders."""
+    hidden_stems: frozenset[str]
+    """Of the hidden cases that lie at the top, beside the statement."""
+
+    def public_file(self, path: Path, within: Path) -> Path | None:
+        """The file that it leads to, which must lie in that folder. A link may not leave it."""
+        try:
+            found = path.resolve(strict=True)
+            if not found.is_file() or not found.is_relative_to(within):
+                return None
+            parts = found.relative_to(self.root).parts
+        except (OSError, ValueError, RuntimeError):
+            return None
+        is_private = (
+            not self.private.isdisjoint((found, *found.parents))
+            or any(_JURY_FOLDER.fullmatch(part) for part in parts[:-1])
+            or is_litter(found.name)
+            or (len(parts) == 1 and found.stem.lower() in self.hidden_stems)
+            or (found.suffix.lower() == ".pdf" and _EDITORIAL.search(found.stem))
+        )
+        return None if is_private else found
+
+
+def guard_of(problem: Problem, languages: Languages) -> Guard:
+    root = real(problem.directory)
+    hidden = [case for case in problem.root.cases() if not case.is_sample]
+    data = {path for case in hidden for path in (case.input, case.answer)}
+    private = {*data, *(path.parent for path in data)}
+    private |= {f.content for case in hidden for f in case.files if isinstance(f.content, Path)}
+    with suppress(InputError, OSError):
+        kit = load_kit(problem, languages, [])
+        private |= {one.path for one in (*kit.validators, *kit.generators.values())}
+        private |= {solution.path for solution in kit.solutions}
+        private |= {kit.reference} if kit.reference else set()
+    inside = {path for path in map(real, private) if root in path.parents}
+    stems = {path.stem.lower() for path in data if path.parent == problem.directory}
+    # Some packages call their one case problem.in.
+    return Guard(root, frozenset(inside), frozenset(stems - {"problem", "statement"}))
+
+
+def real(path: Path) -> Path:
+    """Unlike `resolve`, this does not raise at a loop of links."""
+    return Path(os.path.realpath(path))

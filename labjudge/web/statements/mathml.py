@@ -1,0 +1,91 @@
+"""A TeX formula as MathML that browsers lay out well."""
+
+import re
+from html import unescape
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+MAX_FORMULA_CHARACTERS = 4000
+
+_UNBROKEN_PARTS = 9
+_BREAKS = frozenset(",=<>≤≥≠+\N{MINUS SIGN}→")
+_TIGHT = frozenset("|/⌊⌋⌈⌉")
+_ARITY = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3, "munderover": 3}
+_ENTITY = re.compile(r"&#x[0-9A-Fa-f]{1,6};")
+_COMMENT_OR_ESCAPE = re.compile(r"(\\.)|%[^\n]*\n?", re.DOTALL)
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+# A macro that uses itself twice would take for ever.
+_DEFINITION = re.compile(
+    r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOperator)(?![a-z])"
+)
+_ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:aligned|align|eqnarray\*?|gather(?:ed|\*)?)\}")
+_TEXT_WITH_MATHS = re.compile(r"\\text(?:rm)?(?=\{[^{}$]*\$)")
+_TEXT_ESCAPE = re.compile(r"\\([_#%&${}])")
+
+
+def formula_element(tex: str, is_display: bool) -> Element:
+    """One that cannot be converted is shown as its source."""
+    try:
+        row = _row(tex, is_display)
+    except Exception:
+        # Besides its own errors, the converter lets IndexError, StopIteration and others out.
+        source = Element("code", {"class": "tex-source"})
+        source.text = tex.strip()
+        return source
+    holder = Element("span", {"class": "formula-display" if is_display else "formula"})
+    for parts in [list(row)] if is_display else _lines(list(row)):
+        holder.append(math := Element("math", {"display": "block"} if is_display else {}))
+        math.extend(parts)
+    return holder
+
+
+def _row(tex: str, is_display: bool) -> Element:
+    bare = _ESCAPE.sub("", tex)
+    if len(tex) > MAX_FORMULA_CHARACTERS or _DEFINITION.search(tex):
+        raise ValueError("too much work")
+    if bare.count("{") != bare.count("}"):
+        raise ValueError("the converter would guess")
+    if "\n" in tex:
+        tex = _COMMENT_OR_ESCAPE.sub(lambda match: match[1] or "", tex)
+    # On one line, as in $50%$, a comment would swallow what the setter meant to say.
+    tex = re.sub(r"\\.|%", lambda match: r"\%" if match[0] == "%" else match[0], tex)
+    tex = _TEXT_WITH_MATHS.sub(r"\\hbox", _ALIGNED.sub(r"\1{align*}", tex))
+    if is_display and "\\\\" in tex and "\\begin" not in tex and "\\substack" not in tex:
+        tex = rf"\begin{{matrix}}{tex}\end{{matrix}}"
+    row = convert_to_element(tex, display="block" if is_display else "inline")[0]
+    for element in list(row.iter()):
+        _mend(element)
+    return row
+
+
+def _mend(element: Element) -> None:
+    text = element.text or ""
+    is_unknown = element.tag == "mi" and (text == "&" or re.match(r"\\[a-zA-Z]", text))
+    if is_unknown or len(element) != _ARITY.get(element.tag, len(element)):
+        raise ValueError("not understood")
+    # The converter leaves entities in its text, and its own serialiser lets markup through.
+    element.text = text = _ENTITY.sub(lambda match: unescape(match[0]), text)
+    if element.tag == "mtext":
+        element.text = _TEXT_ESCAPE.sub(r"\1", text)
+    elif element.tag == "mo" and text in _TIGHT:
+        element.attrib |= {"lspace": "0", "rspace": "0"}
+    elif element.tag == "mi" and len(text) > 1 and text.isalpha():
+        # As the log in n log n.
+        element.tag = "mo"
+        element.attrib |= {"lspace": "0.17em", "rspace": "0.17em"}
+
+
+def _lines(parts: list[Element]) -> list[list[Element]]:
+    """A browser never breaks a line inside <math>, so a long formula is made of several."""
+    if len(parts) <= _UNBROKEN_PARTS:
+        return [parts]
+    lines: list[list[Element]] = [[]]
+    for part in parts:
+        line = lines[-1]
+        follows_operand = line and (line[-1].tag != "mo" or line[-1].text in (")", "]", "|", "…"))
+        line.append(part)
+        if part.tag == "mo" and part.text in _BREAKS and follows_operand:
+            part.set("form", "infix")
+            lines.append([])
+    return [line for line in lines if line]

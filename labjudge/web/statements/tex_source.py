@@ -1,0 +1,143 @@
+"""What TeX does before it typesets: it drops comments and expands the setter's own macros."""
+
+import re
+from dataclasses import dataclass, field
+
+MAX_EXPANDED_CHARACTERS = 200_000
+MAX_MACRO_DEPTH = 20
+
+_LITERAL_OR_NOTE = re.compile(
+    r"\\begin\{(?P<environment>verbatim\*?|Verbatim|lstlisting|minted|comment)\}"
+    r"(?P<block>.*?)(?:\\end\{(?P=environment)\}|\Z)"
+    r"|\\(?:verb\*?|lstinline)(?P<fence>[^a-zA-Z\s{\[])(?P<inline>[^\n]{0,500}?)(?P=fence)"
+    r"|\\(?P<link>url|href)\{(?P<address>[^{}\s]*)\}"
+    r"|\\[^a-zA-Z]"
+    r"|(?P<comment>%[^\n]*(?:\n[ \t]*+(?!\n))?)",
+    re.DOTALL,
+)
+_BLOCK_OPTIONS = re.compile(r"\A(?:\[[^\]\n]*\])?(?:\{\w+\})?[ \t]*\n")
+_CONDITION = re.compile(r"\\(if(?!f\b|thenelse)[a-zA-Z]*|else|fi)(?![a-zA-Z])|\\.", re.DOTALL)
+_END = re.compile(r"\\end\{(?:document|problem)\}|\\endinput\b")
+_COMMAND = re.compile(r"\\(?:[a-zA-Z]+|.)", re.DOTALL)
+_DEFINITION = re.compile(
+    r"\\(?:(?:re)?newcommand|providecommand|def|(?P<operator>DeclareMathOperator))\*?\s*+"
+    r"\{?(?P<name>\\[a-zA-Z]+)\}?\s*+"
+    r"(?:\[(?P<count>\d)\](?:\[(?P<default>[^\[\]]*)\])?|(?P<parameters>(?:#\d)*))\s*+(?=\{)"
+)
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_ARGUMENT = re.compile(r"\s*(\\[a-zA-Z]+|\\?.)", re.DOTALL)
+_OPTION = re.compile(r"\[([^\[\]]*)\]")
+
+
+def without_notes(text: str) -> str:
+    return _live(_LITERAL_OR_NOTE.sub(lambda match: "" if _is_note(match) else match[0], text))
+
+
+def prepared(text: str) -> tuple[str, list[str]]:
+    """The body, and the literal texts, which it now names by their place in the list."""
+    literals: list[str] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        if _is_note(match):
+            # An empty group would be taken for an argument, and nothing would join \a%<LF>b.
+            return " " if text[match.start() - 1 : match.start()].isalpha() else ""
+        if match["environment"]:
+            command, literal = "literalblock", _BLOCK_OPTIONS.sub("", match["block"]).rstrip()
+        elif match["fence"]:
+            command, literal = "literalinline", match["inline"]
+        elif match["link"]:
+            command, literal = match["link"], re.sub(r"\\([%#&_~])", r"\1", match["address"])
+        else:
+            return match[0]
+        literals.append(literal)
+        return f"\\{command}{{{len(literals) - 1}}}"
+
+    body = _Expander().expand(_live(_LITERAL_OR_NOTE.sub(set_aside, text)))
+    return body.rpartition("\\begin{document}")[2], literals
+
+
+def _is_note(match: re.Match[str]) -> bool:
+    return bool(match["comment"]) or match["environment"] == "comment"
+
+
+def _live(text: str) -> str:
+    r"""Without what \iffalse hides, or what follows the end. Of other conditions, both arms."""
+    pieces, done, hiding = [], 0, 0
+    arms: list[bool | None] = []
+    for match in _CONDITION.finditer(text):
+        if not (word := match[1]):
+            continue
+        if not hiding:
+            pieces.append(text[done : match.start()] + ("" if word in ("else", "fi") else "{}"))
+        done = match.end()
+        if word.startswith("if"):
+            arms.append({"iffalse": False, "iftrue": True}.get(word))
+            hiding += arms[-1] is False
+        elif arms:
+            hiding -= (arm := arms.pop()) is False
+            if word == "else":
+                arms.append(None if arm is None else not arm)
+                hiding += arms[-1] is False
+    return _END.split("".join(pieces) + ("" if hiding else text[done:]), maxsplit=1)[0]
+
+
+@dataclass(frozen=True, slots=True)
+class _Macro:
+    body: str
+    argument_count: int
+    default: str | None
+
+
+@dataclass(slots=True)
+class _Expander:
+    macros: dict[str, _Macro] = field(default_factory=dict)
+    spent_characters: int = 0
+
+    def expand(self, text: str, depth: int = 0) -> str:
+        """Raises ValueError at macros that grow without end."""
+        pieces, done = [], 0
+        while command := _COMMAND.search(text, done):
+            pieces.append(text[done : command.start()])
+            done = command.end()
+            if found := _DEFINITION.match(text, command.start()):
+                body, done = _argument(text, found.end())
+                count = int(found["count"] or len(found["parameters"]) // 2)
+                body = f"\\operatorname{{{body}}}" if found["operator"] else body
+                self.macros[found["name"]] = _Macro(body, count, found["default"])
+            elif macro := self.macros.get(command[0]):
+                body, done = self._call(macro, text, done)
+                if depth == MAX_MACRO_DEPTH:
+                    raise ValueError("a macro uses itself")
+                pieces.append(self.expand(body, depth + 1))
+            else:
+                pieces.append(command[0])
+        return "".join(pieces) + text[done:]
+
+    def _call(self, macro: _Macro, text: str, start: int) -> tuple[str, int]:
+        arguments: list[str] = []
+        if macro.default is not None:
+            option = _OPTION.match(text, start)
+            arguments.append(option[1] if option else macro.default)
+            start = option.end() if option else start
+        while len(arguments) < macro.argument_count:
+            argument, start = _argument(text, start)
+            arguments.append(argument)
+        pieces = re.split(r"#([1-9])", macro.body)
+        pieces[1::2] = ["".join(arguments[int(n) - 1 : int(n)]) for n in pieces[1::2]]
+        self.spent_characters += len(macro.body) + sum(map(len, pieces[1::2]))
+        if self.spent_characters > MAX_EXPANDED_CHARACTERS:
+            raise ValueError("the macros make too much text")
+        return "".join(pieces), start
+
+
+def _argument(text: str, start: int) -> tuple[str, int]:
+    if not (first := _ARGUMENT.match(text, start)):
+        return "", start
+    if first[1] != "{":
+        return first[1], first.end()
+    depth = 1
+    for brace in _BRACE.finditer(text, first.end()):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if not depth:
+            return text[first.end() : brace.start()], brace.end()
+    raise ValueError("a brace is never closed")
