@@ -84,7 +84,7 @@ def standings(race: Race) -> list[Row]:
     by_cell = defaultdict(list)
     for shot in shots:
         by_cell[shot.team_id, shot.problem_id].append(shot)
-    firsts = _first_solvers(shots)
+    firsts = first_solvers(shots)
     untried = {problem_id: Cell(problem_id) for problem_id in race.problem_ids}
 
     def cell(team_id: str, problem_id: str) -> Cell:
@@ -187,7 +187,7 @@ def _to_hundredths(score: Fraction) -> Fraction:
     return Fraction(math.floor(score * 100 + Fraction(1, 2)), 100)
 
 
-def _first_solvers(shots: Sequence[Shot]) -> set[tuple[str, str]]:
+def first_solvers(shots: Sequence[Shot]) -> set[tuple[str, str]]:
     """Nobody is first while an earlier shot, which might yet be accepted, is pending."""
     earliest: dict[str, Shot] = {}
     for shot in shots:

@@ -1,0 +1,60 @@
+"""Times, numbers and JSON as CLICS spells them."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from typing import Any
+
+from labjudge.contest.clock import HOUR_MS, MINUTE_MS, SECOND_MS, length_in_words
+
+Json = dict[str, Any]
+
+FEED_FILE = "event-feed.ndjson"
+STATE_KEYS = ("started", "frozen", "ended", "thawed", "finalized", "end_of_updates")
+SUBTASKS_KEY = "labjudge_subtasks"
+"""Our addition to a judgement. Its scores are fractions in strings, as floats would not add up."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_RELTIME = re.compile(r"(-?)(\d{1,6}):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?", re.ASCII)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
+
+
+def encoded(value: object) -> bytes:
+    """ASCII on one line, so that no reader takes a character of a name for a line end."""
+    return _ENCODER.encode(value).encode()
+
+
+def time_text(at_ms: int) -> str:
+    moment = _EPOCH + at_ms * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def optional_time_text(at_ms: int | None) -> str | None:
+    return None if at_ms is None else time_text(at_ms)
+
+
+def reltime_text(length_ms: int) -> str:
+    return f"{length_in_words(length_ms)}.{abs(length_ms) % SECOND_MS:03}"
+
+
+def number(value: Fraction) -> int | float:
+    return value.numerator if value.denominator == 1 else float(value)
+
+
+def parse_time_ms(text: str) -> int:
+    moment = datetime.fromisoformat(text)
+    # The bound on the year leaves room to add any RELTIME.
+    if moment.tzinfo is None or not 1000 <= moment.year < 3000:
+        raise ValueError(text)
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+def parse_reltime_ms(text: str) -> int:
+    if not (match := _RELTIME.fullmatch(text)):
+        raise ValueError(text)
+    sign, hours, minutes, seconds, decimals = match.groups("")
+    whole_ms = int(hours) * HOUR_MS + int(minutes) * MINUTE_MS + int(seconds) * SECOND_MS
+    length_ms = whole_ms + int(decimals[:3].ljust(3, "0"))
+    return -length_ms if sign else length_ms
