@@ -68,6 +68,8 @@ def extended(clock: Clock, at_ms: int, extra_ms: int) -> Clock:
     """A freeze that has begun stays where it is, or moving it would publish frozen verdicts."""
     if clock.thawed_ms is not None:
         raise Refusal("The results are public, so the contest cannot be extended.")
+    if extra_ms <= 0:
+        raise Refusal("An extension must be more than nothing.")
     if clock.duration_ms + extra_ms > MAX_DURATION_MS:
         raise Refusal("A contest can last a year at most.")
     freeze_ms = clock.freeze_ms + (extra_ms if clock.is_frozen(at_ms) else 0)

@@ -1,0 +1,198 @@
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+
+from labjudge.contest.clics.events import events_between
+from labjudge.contest.clics.objects import properties_of
+from labjudge.contest.clics.scoreboard import scoreboard_of
+from labjudge.contest.clics.snapshot import COLLECTIONS, snapshot_of
+from labjudge.contest.clock import thawed
+from labjudge.contest.records import Message, Purpose, Style
+from labjudge.languages.language import Language
+from tests.contest.contests import (
+    CLOCK,
+    END_MS,
+    FROZEN_MS,
+    START_MS,
+    attempt,
+    contest,
+    contests,
+    judgement,
+    twins,
+)
+
+LANGUAGES = {"python": Language("Python", extensions=(".py",))}
+MESSAGES = (
+    Message(1, START_MS - 9, "Is it sorted?", from_team="owl", problem_id="a"),
+    Message(2, START_MS - 8, "Only for you.", to_team="owl", reply_to=1),
+    Message(3, START_MS - 7, "It is sorted.", reply_to=1, problem_id="a"),
+)
+REFERENCES = {
+    "language_id": "languages",
+    "problem_id": "problems",
+    "organization_id": "organizations",
+    "team_id": "teams",
+    "from_team_id": "teams",
+    "to_team_id": "teams",
+    "submission_id": "submissions",
+    "judgement_type_id": "judgement-types",
+    "reply_to_id": "clarifications",
+}
+
+
+def data_of(snapshot):
+    return {
+        kind: {key: json.loads(item.text) for key, item in items.items()}
+        for kind, items in snapshot.collections.items()
+    }
+
+
+def seen(held, at_ms=END_MS, is_public=True):
+    return data_of(snapshot_of(held, at_ms, LANGUAGES, is_public))
+
+
+def history(held):
+    """From before the start to after the end, with each submission first unjudged."""
+    past = {}
+    yield replace(held, attempts={}), START_MS - 1
+    for key, each in held.attempts.items():
+        for stage in (replace(each, judgement=None, is_ignored=False), each):
+            past = {**past, key: stage}
+            yield replace(held, attempts=past), each.at_ms
+    yield held, END_MS + 1000
+
+
+def feed_of(moments, is_public):
+    events, before = [], None
+    for held, at_ms in moments:
+        after = snapshot_of(held, at_ms, LANGUAGES, is_public, before)
+        events += [json.loads(event.line()) for event in events_between(before, after)]
+        before = after
+    return events
+
+
+def test_before_the_start_the_public_hears_of_no_problem():
+    held = contest(messages=MESSAGES)
+    public = seen(held, START_MS - 1)
+    assert (public["problems"], public["clarifications"]["3"]["problem_id"]) == ({}, None)
+    assert list(seen(held, START_MS)["problems"]) == list("abc")
+    assert list(seen(held, START_MS - 1, is_public=False)["problems"]) == list("abc")
+
+
+def test_the_public_gets_only_announcements():
+    held = contest(messages=MESSAGES)
+    links = {
+        k: (m["reply_to_id"], m["problem_id"]) for k, m in seen(held)["clarifications"].items()
+    }
+    assert links == {"3": (None, "a")}
+    assert list(seen(held, is_public=False)["clarifications"]) == list("123")
+
+
+def test_frozen_judgements_and_their_awards_wait_for_the_thaw():
+    held = contest(attempt("owl", "a", "1:29:59.999", "AC"), attempt("elk", "b", "1:30:00", "AC"))
+    public, jury = seen(held), seen(held, is_public=False)
+    assert (list(public["judgements"]), list(public["awards"])) == (["1"], ["first-to-solve-a"])
+    assert public["submissions"]["2"]["files"] == []
+    later = seen(replace(held, clock=thawed(CLOCK, END_MS)))
+    assert list(later["judgements"]) == list(jury["judgements"]) == ["1", "2"]
+    assert later["awards"] == jury["awards"]
+    winners = {key: award["team_ids"] for key, award in jury["awards"].items()}
+    assert winners == {"first-to-solve-a": ["owl"], "first-to-solve-b": ["elk"], "winner": ["owl"]}
+
+
+def test_nobody_has_won_while_the_contest_runs_or_nobody_has_scored():
+    assert "winner" not in seen(contest(attempt("owl", "a", 1, "AC")), END_MS - 1)["awards"]
+    assert seen(contest(attempt("owl", "a", 1, "WA")))["awards"] == {}
+
+
+@pytest.mark.parametrize("is_public", [True, False])
+def test_nobody_gets_what_does_not_count(is_public):
+    held = contest(
+        attempt("owl", "a", 1, "AC", purpose=Purpose.SAMPLES),
+        attempt("owl", "a", 2, "AC", is_ignored=True),
+        attempt("owl", "a", "2:00:00", "AC", purpose=Purpose.PRACTICE),
+        disqualified=["fox"],
+    )
+    objects = seen(held, is_public=is_public)
+    assert objects["submissions"] == objects["judgements"] == objects["awards"] == {}
+    assert [team["hidden"] for team in objects["teams"].values()] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("at_ms", "verdict", "is_public", "reached"),
+    [
+        (START_MS - 1, "AC", False, ""),
+        (FROZEN_MS - 1, "AC", False, "started"),
+        (FROZEN_MS, "AC", False, "started frozen"),
+        (END_MS, "AC", True, "started frozen ended"),
+        (END_MS, "JE", False, "started frozen ended"),
+        (END_MS, None, False, "started frozen ended"),
+        (END_MS, "AC", False, "started frozen ended finalized"),
+    ],
+)
+def test_state(at_ms, verdict, is_public, reached):
+    held = contest(attempt("owl", "a", "1:45:00", verdict))
+    state = snapshot_of(held, at_ms, LANGUAGES, is_public).state
+    assert " ".join(key for key, time in state.items() if time) == reached
+
+
+def test_a_contest_with_no_freeze_is_never_thawed():
+    held = contest(clock=thawed(replace(CLOCK, freeze_ms=0), END_MS))
+    assert snapshot_of(held, END_MS, LANGUAGES, True).state["thawed"] is None
+
+
+def test_a_rejudge_deletes_the_judgement_and_sends_the_new_one():
+    wrong = attempt("owl", "a", 1, "WA")
+    moments = [
+        (contest(a), START_MS + 9) for a in (wrong, replace(wrong, judgement=judgement("TLE")))
+    ]
+    events = feed_of(moments, True)[len(feed_of(moments[:1], True)) :]
+    verdicts = [(e["type"], e["data"] and e["data"]["judgement_type_id"]) for e in events]
+    assert verdicts == [("judgements", None), ("judgements", "TLE")]
+
+
+def test_names_that_are_no_clics_ids_and_languages_no_longer_on_offer():
+    objects = seen(contest(attempt("owl", "a", 1, language="f#")))
+    language_id = objects["submissions"]["1"]["language_id"]
+    assert objects["languages"][language_id]["name"] == "f#"
+    assert language_id.isalnum()
+    assert [key.isalnum() for key in objects["organizations"]] == [True]
+
+
+@pytest.mark.parametrize("style", Style)
+@pytest.mark.parametrize("is_public", [True, False])
+def test_access_lists_exactly_the_properties_that_are_sent(style, is_public):
+    held = contest(attempt("owl", "a", 1, "AC"), style=style, messages=MESSAGES)
+    snapshot = snapshot_of(held, END_MS, LANGUAGES, is_public)
+    samples = {kind: next(iter(items.values())) for kind, items in data_of(snapshot).items()}
+    board = scoreboard_of(held, END_MS, is_public)
+    samples.update(contest=snapshot.contest, state=snapshot.state, scoreboard=board)
+    for kind, sample in samples.items():
+        assert set(sample) == set(properties_of(kind, style, is_public))
+
+
+@settings(max_examples=40)
+@given(twins())
+def test_nothing_public_depends_on_frozen_verdicts(pair):
+    one, other = pair
+    assert feed_of(history(one), True) == feed_of(history(other), True)
+    assert scoreboard_of(one, END_MS, True) == scoreboard_of(other, END_MS, True)
+
+
+@settings(max_examples=25)
+@given(contests())
+def test_a_feed_ends_in_the_current_objects_and_never_mentions_a_missing_one(held):
+    held = replace(held, messages=MESSAGES)
+    last = replace(held, clock=thawed(CLOCK, END_MS))
+    for is_public in (True, False):
+        kept = {kind: {} for kind in COLLECTIONS}
+        for event in feed_of([*history(held), (last, END_MS + 2000)], is_public):
+            if event["type"] in kept and event["data"]:
+                kept[event["type"]][event["id"]] = event["data"]
+            elif event["type"] in kept:
+                del kept[event["type"]][event["id"]]
+            for each in (each for objects in kept.values() for each in objects.values()):
+                assert all(each[k] in kept[REFERENCES[k]] for k in REFERENCES if each.get(k))
+        assert kept == seen(last, END_MS + 2000, is_public)

@@ -1,0 +1,94 @@
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labjudge.contest import clock as clocks
+from labjudge.contest.clock import HOUR_MS, MINUTE_MS, Phase, ended, extended, started, thawed
+from labjudge.contest.refusal import Refusal
+from tests.contest.contests import CLOCK, END_MS, FROZEN_MS, START_MS
+
+
+def test_the_start_is_inside_the_contest_and_the_end_outside():
+    phases = [CLOCK.phase(at_ms) for at_ms in (START_MS - 1, START_MS, END_MS - 1, END_MS)]
+    assert phases == [Phase.BEFORE, Phase.RUNNING, Phase.RUNNING, Phase.ENDED]
+
+
+def test_a_freeze_lasts_from_its_instant_until_the_thaw():
+    assert [CLOCK.is_frozen(t) for t in (FROZEN_MS - 1, FROZEN_MS, END_MS)] == [False, True, True]
+    after = thawed(CLOCK, END_MS)
+    assert (after.is_frozen(END_MS), after.secret_from_ms) == (False, None)
+    assert thawed(after, END_MS + 5) == after
+
+
+def test_with_no_freeze_nothing_is_secret():
+    clock = replace(CLOCK, freeze_ms=0)
+    assert (clock.is_frozen(END_MS), clock.secret_from_ms) == (False, None)
+
+
+def test_a_start_can_be_put_off_and_set_again():
+    waiting = started(CLOCK, START_MS - 1, None)
+    assert (waiting.phase(END_MS), waiting.end_ms) == (Phase.BEFORE, None)
+    assert started(waiting, END_MS, END_MS).phase(END_MS) is Phase.RUNNING
+
+
+def test_starting_now_starts_now_in_any_zone(monkeypatch):
+    before_ms = clocks.now_ms()
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EET-2")
+        time.tzset()
+        now_ms = clocks.now_ms()
+    time.tzset()
+    clock = started(replace(CLOCK, start_ms=None), now_ms, now_ms)
+    assert before_ms <= clock.start_ms <= clocks.now_ms()
+    assert clock.phase(clocks.now_ms()) is Phase.RUNNING
+
+
+@pytest.mark.parametrize(("at_ms", "moved_ms"), [(FROZEN_MS - 1, HOUR_MS), (FROZEN_MS, 0)])
+def test_extending_moves_only_a_freeze_that_has_not_begun(at_ms, moved_ms):
+    longer = extended(CLOCK, at_ms, HOUR_MS)
+    assert (longer.end_ms, longer.frozen_ms) == (END_MS + HOUR_MS, FROZEN_MS + moved_ms)
+
+
+@pytest.mark.parametrize(("at_ms", "frozen_ms"), [(FROZEN_MS - 1, None), (FROZEN_MS, FROZEN_MS)])
+def test_ending_early_keeps_that_millisecond_and_a_freeze_that_has_begun(at_ms, frozen_ms):
+    shorter = ended(CLOCK, at_ms)
+    assert (shorter.end_ms, shorter.frozen_ms) == (at_ms + 1, frozen_ms)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda: started(CLOCK, START_MS, END_MS), "already started"),
+        (lambda: ended(CLOCK, START_MS - 1), "not running"),
+        (lambda: ended(CLOCK, END_MS), "not running"),
+        (lambda: thawed(CLOCK, END_MS - 1), "only after the end"),
+        (lambda: extended(thawed(CLOCK, END_MS), END_MS, 1), "results are public"),
+        (lambda: extended(CLOCK, START_MS, clocks.MAX_DURATION_MS), "a year at most"),
+        (lambda: extended(CLOCK, END_MS - 1, -30 * MINUTE_MS), "more than nothing"),
+    ],
+)
+def test_refusals(change, words):
+    with pytest.raises(Refusal, match=words):
+        change()
+
+
+@given(st.lists(st.tuples(st.integers(0, 100), st.none() | st.integers(-60, 60)), max_size=6))
+def test_no_extension_or_early_end_moves_a_freeze_that_has_begun(steps):
+    clock, at_ms = CLOCK, START_MS
+    for waited, extra in steps:
+        before, at_ms = clock, at_ms + waited * MINUTE_MS
+        with suppress(Refusal):
+            clock = extended(clock, at_ms, extra * MINUTE_MS) if extra else ended(clock, at_ms)
+        assert clock.is_frozen(at_ms) == before.is_frozen(at_ms)
+        if before.is_frozen(at_ms):
+            assert clock.secret_from_ms == before.secret_from_ms
+
+
+def test_lengths_in_words():
+    lengths_ms = (0, 59_999, 3_909_000, 25 * HOUR_MS, -61_000)
+    words = ["0:00:00", "0:00:59", "1:05:09", "25:00:00", "-0:01:01"]
+    assert list(map(clocks.length_in_words, lengths_ms)) == words
