@@ -55,7 +55,10 @@ def add_judging(
         args = {name: referees_of(seat.case)[0].args for name, seat in seats.items()}
     else:
         program, args = wrapped(seats, languages, package.losses, subject)
-    package.add(as_folder(program, languages, _PYTHON_MAIN[is_draft]), "output_validator")
+    contents = as_folder(program, languages, _PYTHON_MAIN[is_draft])
+    # In 2025-09 the folder is the program. problemtools takes each thing in it for a program.
+    is_nested = is_draft and len(contents) > 1
+    package.add(contents, "output_validator/validator" if is_nested else "output_validator")
     return args
 
 

@@ -85,8 +85,14 @@ def verdict_losses(
 
 
 def goes_by_worst(root: Group) -> bool:
-    rules = {_rule_in_effect(group) for group in groups_in(root)}
-    return rules - {None} == {VerdictRule.WORST_FAILURE}
+    """Whether one rule for all parts would do. Those of an all-or-nothing group form a chain."""
+    ruled = [group for group in groups_in(root) if _rule_in_effect(group)]
+    is_chained = any(
+        len(list(_runs(group))) > 1 and any(map(_rule_in_effect, groups_in(group)))
+        for group in groups_in(root)
+        if group.score_rule in (ScoreRule.MIN, ScoreRule.MAX)
+    )
+    return not is_chained and set(map(_rule_in_effect, ruled)) == {VerdictRule.WORST_FAILURE}
 
 
 def all_needed(parts: Sequence[Part]) -> dict[str, _Needs]:
@@ -137,7 +143,20 @@ def _setting(case: Case) -> Hashable:
     return case.limits, case.comparison, case.procedure, case.validator_args
 
 
-def _same_runs(part: Part) -> Hashable:
+def _runs(group: Group) -> Iterator[Sequence[Case | Group]]:
+    """Each inner group alone, and neighbouring cases that can share a part."""
+    # A sum that stops pays for the cases before the failure, so each needs the one before.
+    is_ladder = group.stop_rule is not StopRule.NEVER and group.score_rule is not ScoreRule.MIN
+
+    def kind(child: Case | Group) -> Hashable:
+        if isinstance(child, Group) or (is_ladder and child.points):
+            return child.name
+        return _setting(child), child.points, child.is_sample, child.name in group.unscored
+
+    return (list(run) for _, run in groupby(group.children, kind))
+
+
+def _same_data(part: Part) -> Hashable:
     runs = ((c.input.resolve(), c.answer.resolve(), c.args, c.files) for c in part.cases)
     return _setting(part.cases[0]), *runs
 
@@ -147,14 +166,21 @@ class _Walk:
         self.changes: dict[str, list[str]] = {}
         """By the words for a change in scoring, the groups that it happens in."""
         self._passed: dict[str, _Needs] = {}
-        self._by_runs: dict[Hashable, Part] = {}
+        self._merged: set[str] = set()
+        self._by_data: dict[Hashable, Part] = {}
 
     def group(self, group: Group, weight: Fraction, needs: _Needs) -> tuple[list[Part], _Needs]:
         """Its parts, and what to need in order to need this group."""
         needs = needs.union(*(self._passed[name] for name in group.needs))
         stops = group.stop_rule is StopRule.FIRST_FAILURE
+        if self._merged.intersection(group.needs):
+            self._change("that {} needs only a part of an all-or-nothing group", group)
         if group.grader:
             self._change("the grader of {}: the cases' points are added up instead", group)
+        if not group.counts_skipped and any(
+            isinstance(c, Group) and c.needs for c in group.children
+        ):
+            self._change("that {} leaves out the groups that were skipped", group)
         if group.score_rule is ScoreRule.MEAN:
             weight /= max(len(group.children) - len(group.unscored), 1)
             if stops and not group.counts_skipped and weight and len(group.children) > 1:
@@ -164,7 +190,8 @@ class _Walk:
         unscored: list[Part] = []
         passed: set[str] = set()
         gate = needs
-        for run in self._runs(group):
+        children = (self._bounded(c, group) if isinstance(c, Case) else c for c in group.children)
+        for run in _runs(replace(group, children=tuple(children))):
             is_scored = run[0].name not in group.unscored
             share = weight if is_scored else _ZERO
             if isinstance(run[0], Group):
@@ -184,18 +211,6 @@ class _Walk:
         if group.score_rule in (ScoreRule.MIN, ScoreRule.MAX) and len(rows) > 1:
             rows = [self._least(group, rows)]
         return [*unscored, *(part for row in rows for part in row)], frozenset(passed)
-
-    def _runs(self, group: Group) -> Iterator[Sequence[Case | Group]]:
-        # A sum that stops pays for the cases before the failure, so each needs the one before.
-        is_ladder = group.stop_rule is not StopRule.NEVER and group.score_rule is not ScoreRule.MIN
-
-        def kind(child: Case | Group) -> Hashable:
-            if isinstance(child, Group) or (is_ladder and child.points):
-                return child.name
-            return _setting(child), child.points, child.is_sample, child.name in group.unscored
-
-        children = (self._bounded(c, group) if isinstance(c, Case) else c for c in group.children)
-        return (list(run) for _, run in groupby(children, kind))
 
     def _bounded(self, case: Case, group: Group) -> Case:
         """Where only a referee gives scores, the group's maximum says what a case is worth."""
@@ -219,7 +234,7 @@ class _Walk:
         stops = group.stop_rule is not StopRule.NEVER
         part = Part(group.name, cases, max(points, _ZERO), rule, needs, stops)
         # A format without dependencies runs the needed cases again, for no points.
-        twin = self._by_runs.setdefault(_same_runs(part), part)
+        twin = self._by_data.setdefault(_same_data(part), part)
         if twin is not part and not points and stops and twin.needs <= needs:
             return [], needs | {twin.cases[0].name}
         return [part], frozenset({cases[0].name})
@@ -229,8 +244,11 @@ class _Walk:
         totals = [sum((part.points for part in row), _ZERO) for row in rows]
         is_least = group.score_rule is ScoreRule.MIN
         points = (min if is_least else max)(totals, default=_ZERO)
-        if points and not (is_least and all(map(_is_all_or_nothing, rows))):
+        # Where what was skipped is left out, the least need not be taken over all of them.
+        may_pay = points if group.counts_skipped else any(totals)
+        if may_pay and not (is_least and all(map(_is_all_or_nothing, rows))):
             self._change("part of the points in {}, which is now all or nothing", group)
+        self._merged.update(inner.name for inner in groups_in(group) if inner is not group)
         merged: list[Part] = []
         flat = (part for row in rows for part in row)
         for _, run in groupby(flat, lambda p: (_setting(p.cases[0]), p.cases[0].is_sample)):

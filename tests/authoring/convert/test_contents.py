@@ -220,7 +220,7 @@ def test_a_testlib_interactor_in_c_and_its_checker_become_one_validator(tmp_path
     }
     before = load(make_problem(tmp_path / "p", DOUBLING, "protocol: testlib", files))
     after = trip(before, tmp_path, DRAFT).problem
-    assert os.access(after.directory / "output_validator/build", os.X_OK)
+    assert os.access(after.directory / "output_validator/validator/build", os.X_OK)
     assert marks(after, DOUBLER, "print(2)", "print('x')") == [(AC, 100), (WA, 50), (WA, 0)]
 
 

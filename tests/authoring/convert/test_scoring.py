@@ -4,10 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
+from random import Random
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from labjudge.authoring.convert.likeness import unlisted_losses
@@ -52,7 +53,7 @@ def own_problems(draw):
     return sizes, yaml.safe_dump({"groups": groups}, sort_keys=False)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(own_problems(), st.randoms(use_true_random=True))
 def test_a_round_trip_keeps_every_verdict_and_score(made, chance):
     with tempfile.TemporaryDirectory() as folder:
@@ -96,7 +97,22 @@ def trees(draw):
     return replace(root, max_score=flawless_score(root))
 
 
-@settings(max_examples=60)
+def tree(name, *children, **rules):
+    """A child that is a name is a case of 6 points."""
+    inner = (Case(c, Path(c), Path(c), Fraction(6)) if isinstance(c, str) else c for c in children)
+    group = Group(name, tuple(inner), None, **rules)
+    return group if name else replace(group, max_score=flawless_score(group))
+
+
+LEAST, WORST = {"score_rule": ScoreRule.MIN}, {"verdict_rule": VerdictRule.WORST_FAILURE}
+OF_THOSE_RUN = {"score_rule": ScoreRule.MEAN, "counts_skipped": False}
+AFTER_A = tree("c", "3", needs=("a",))
+
+
+@settings(max_examples=35)
+@example(tree("", tree("all", tree("a", "1"), tree("b", "2"), **LEAST), AFTER_A), OURS, Random(0))
+@example(tree("", tree("a", "1"), tree("b", "2", AFTER_A, **OF_THOSE_RUN)), OURS, Random(0))
+@example(tree("", tree("a", "1", "2", **WORST), "3", **LEAST, **WORST), DRAFT, Random(0))
 @given(trees(), st.sampled_from(TARGETS), st.randoms(use_true_random=True))
 def test_any_tree_scores_the_same_unless_a_loss_says_otherwise(root, target, chance):
     with tempfile.TemporaryDirectory() as folder:

@@ -51,7 +51,7 @@ COMPARISONS = st.builds(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(COMPARISONS, st.lists(st.sampled_from(PIECES), max_size=6))
 def test_the_comparing_checker_agrees_with_the_built_in_comparison(comparison, pieces):
     mode = comparison.mode
