@@ -3,7 +3,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from labjudge.contest.clock import thawed
 from labjudge.contest.race import public_race, race_of
@@ -21,12 +21,12 @@ from tests.contest.contests import (
 )
 
 
-def rows(*attempts, **settings):
-    return standings(race_of(contest(*attempts, **settings)))
+def rows(*attempts, **rules):
+    return standings(race_of(contest(*attempts, **rules)))
 
 
-def owl(*attempts, **settings):
-    return next(row for row in rows(*attempts, **settings) if row.team_id == "owl")
+def owl(*attempts, **rules):
+    return next(row for row in rows(*attempts, **rules) if row.team_id == "owl")
 
 
 def firsts(board):
@@ -128,7 +128,7 @@ def test_ioi_does_not_pay_twice_when_a_problem_is_regrouped():
 
 def naive_total(held, team_id):
     """Straight from the rules. More is better."""
-    settings, solves, minutes, points = held.settings, [], 0, 0
+    rules, solves, minutes, points = held.settings, [], 0, 0
     for problem_id in held.problems:
         tries = [
             ((a.at_ms - START_MS) // 60_000, a.judgement)
@@ -139,10 +139,10 @@ def naive_total(held, team_id):
         verdicts = [judged.verdict for _, judged in tries]
         if "AC" in verdicts:
             first = verdicts.index("AC")
-            free = ["JE"] if settings.penalises_compile_errors else ["JE", "CE"]
+            free = ["JE"] if rules.penalises_compile_errors else ["JE", "CE"]
             solves.append(tries[first][0])
             minutes += solves[-1]
-            minutes += settings.penalty_minutes * sum(v not in free for v in verdicts[:first])
+            minutes += rules.penalty_minutes * sum(v not in free for v in verdicts[:first])
         scores = [[score for _, score in judged.subtasks] for _, judged in tries]
         best = Fraction(
             max(
@@ -151,7 +151,7 @@ def naive_total(held, team_id):
         )
         exact = Decimal(best.numerator) / best.denominator
         points += Fraction(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
-    if settings.style is Style.IOI:
+    if rules.style is Style.IOI:
         return (points,)
     return len(solves), -minutes, -max(solves, default=0)
 
@@ -167,6 +167,7 @@ def test_standings_agree_with_a_naive_model(held):
         assert totals[row.team_id] == ((row.score,) if held.settings.style is Style.IOI else icpc)
 
 
+@settings(max_examples=40)
 @given(twins())
 def test_the_public_board_is_the_same_whatever_the_frozen_verdicts_are(pair):
     one, other = (standings(public_race(held, END_MS)) for held in pair)

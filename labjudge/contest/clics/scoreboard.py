@@ -31,12 +31,15 @@ def scoreboard_of_feed(feed: Feed, is_public: bool) -> Json:
 
 
 def scoreboard(race: Race, state: Json, at_ms: int, since_start_ms: int) -> Json:
-    return {
-        "time": time_text(at_ms),
-        "contest_time": reltime_text(since_start_ms),
-        "state": state,
-        "rows": [_row(race.style, row) for row in standings(race)],
-    }
+    return {**heading(state, at_ms, since_start_ms), "rows": rows_of(race)}
+
+
+def heading(state: Json, at_ms: int, since_start_ms: int) -> Json:
+    return {"time": time_text(at_ms), "contest_time": reltime_text(since_start_ms), "state": state}
+
+
+def rows_of(race: Race) -> list[Json]:
+    return [_row(race.style, row) for row in standings(race)]
 
 
 def _row(style: Style, row: Row) -> Json:

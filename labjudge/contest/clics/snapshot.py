@@ -8,6 +8,7 @@ from labjudge.contest.clics import objects
 from labjudge.contest.clics.state import awards_of, state_of
 from labjudge.contest.clics.values import Json, encoded
 from labjudge.contest.clock import Phase
+from labjudge.contest.messages import messages_for
 from labjudge.contest.race import counts, public_race, race_of
 from labjudge.contest.records import Contest, Message
 from labjudge.contest.standings import Race
@@ -60,7 +61,7 @@ def snapshot_of(
         if attempt.judgement
         and (secret_from_ms is None or clock.since_start_ms(attempt.at_ms) < secret_from_ms)
     ]
-    messages = _announcements(contest, is_shut) if is_public else contest.messages
+    messages = _announcements(contest, at_ms) if is_public else contest.messages
     language_keys = dict.fromkeys([*languages, *(attempt.language for attempt in attempts)])
     organisations = dict.fromkeys(t.organisation for t in contest.teams.values() if t.organisation)
     collections: dict[str, Collection] = {}
@@ -133,14 +134,7 @@ def _items(
     return items
 
 
-def _announcements(contest: Contest, is_shut: bool) -> list[Message]:
-    """Without their links to private questions, and to problems that are still secret."""
-    public = {m.id: m for m in contest.messages if m.from_team is None and m.to_team is None}
-    return [
-        replace(
-            message,
-            reply_to=message.reply_to if message.reply_to in public else None,
-            problem_id=None if is_shut else message.problem_id,
-        )
-        for message in public.values()
-    ]
+def _announcements(contest: Contest, at_ms: int) -> list[Message]:
+    """Without their links to private questions."""
+    public = {message.id: message for message in messages_for(contest, None, at_ms)}
+    return [m if m.reply_to in public else replace(m, reply_to=None) for m in public.values()]

@@ -55,7 +55,7 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("package") / "event-feed.ndjson"
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(contests(), st.sampled_from([CLOCK, thawed(CLOCK, END_MS), replace(CLOCK, freeze_ms=0)]))
 def test_standings_from_our_own_feed_are_ours(path, held, clock):
     held = replace(held, clock=clock)

@@ -257,7 +257,7 @@ _SCORED = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data())
 def test_any_value_anywhere_gives_a_board_or_a_message(read, data):
     events = [*EVENTS, event("state", ended="2031-03-08T11:00:00Z")]

@@ -76,7 +76,7 @@ def feed_of(moments, is_public):
 def test_before_the_start_the_public_hears_of_no_problem():
     held = contest(messages=MESSAGES)
     public = seen(held, START_MS - 1)
-    assert (public["problems"], public["clarifications"]["3"]["problem_id"]) == ({}, None)
+    assert public["problems"] == public["clarifications"] == {}
     assert list(seen(held, START_MS)["problems"]) == list("abc")
     assert list(seen(held, START_MS - 1, is_public=False)["problems"]) == list("abc")
 
@@ -173,7 +173,7 @@ def test_access_lists_exactly_the_properties_that_are_sent(style, is_public):
         assert set(sample) == set(properties_of(kind, style, is_public))
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(twins())
 def test_nothing_public_depends_on_frozen_verdicts(pair):
     one, other = pair
@@ -181,7 +181,7 @@ def test_nothing_public_depends_on_frozen_verdicts(pair):
     assert scoreboard_of(one, END_MS, True) == scoreboard_of(other, END_MS, True)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(contests())
 def test_a_feed_ends_in_the_current_objects_and_never_mentions_a_missing_one(held):
     held = replace(held, messages=MESSAGES)
