@@ -1,0 +1,196 @@
+"""The read side of the CLICS Contest API. docs/contest-api.md says who sees what."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from labjudge.contest.clics.objects import (
+    API,
+    SOURCES_FILE,
+    access_object,
+    contest_object,
+    properties_of,
+    sources_zip,
+)
+from labjudge.contest.clics.snapshot import COLLECTIONS, Collection, Item, array_of
+from labjudge.contest.clics.values import Json, encoded
+from labjudge.contest.records import JURY
+from labjudge.contest.refusal import Refusal, TooFast
+from labjudge.web.feed import Audience
+from labjudge.web.live import ANY_CHANGE
+from labjudge.web.site import site_of
+
+Handler = Callable[[Request, Audience], Awaitable[Response]]
+
+_CONTEST = "/api/contests/{contest}"
+_NOT_FOUND = "There is no such object."
+
+_log = logging.getLogger(__name__)
+
+
+async def _information(request: Request, audience: Audience) -> Response:
+    return _json(encoded(API))
+
+
+async def _contests(request: Request, audience: Audience) -> Response:
+    return _json(encoded([_contest_object(request)]))
+
+
+async def _contest(request: Request, audience: Audience) -> Response:
+    return _json(encoded(_contest_object(request)))
+
+
+async def _access(request: Request, audience: Audience) -> Response:
+    style = site_of(request).store.contest().settings.style
+    return _json(encoded(access_object(style, audience.is_public)))
+
+
+async def _state(request: Request, audience: Audience) -> Response:
+    return _json(encoded((await audience.snapshot()).state))
+
+
+async def _scoreboard(request: Request, audience: Audience) -> Response:
+    if "group_id" in request.query_params:
+        raise HTTPException(400, "This contest has no groups.")
+    return _json(await audience.scoreboard())
+
+
+async def _collection(request: Request, audience: Audience) -> Response:
+    kind, query = request.path_params["kind"], request.query_params
+    items = list((await _items_of(kind, audience)).values())
+    style = site_of(request).store.contest().settings.style
+    for name in properties_of(kind, style, audience.is_public):
+        if name.endswith("_id") and name in query:
+            wanted = query[name] or None
+            items = [item for item in items if item.data[name] == wanted]
+    return _json(array_of(items))
+
+
+async def _element(request: Request, audience: Audience) -> Response:
+    return _json((await _item_of(request.path_params["kind"], request, audience)).text)
+
+
+async def _files(request: Request, audience: Audience) -> Response:
+    if audience.is_public:
+        status = 403 if request.state.login else 401
+        raise HTTPException(status, "Only the jury can read sources here.")
+    store = site_of(request).store
+    item = await _item_of("submissions", request, audience)
+    attempt = store.contest().attempts[int(item.data["id"])]
+    return Response(
+        await run_in_threadpool(sources_zip, attempt, store.read_source),
+        headers={"Content-Disposition": f'attachment; filename="{SOURCES_FILE}"'},
+        media_type="application/zip",
+    )
+
+
+async def _event_feed(request: Request, audience: Audience) -> Response:
+    token = request.query_params.get("since_token")
+    position = 0 if token is None else audience.position_after(token)
+    if position is None:
+        raise HTTPException(400, "That token is not from this feed. Start again without one.")
+    is_endless = request.query_params.get("stream", "").lower() not in ("false", "0")
+    is_endless = is_endless and request.method == "GET"
+
+    async def lines(position: int) -> AsyncIterator[bytes]:
+        # It listens only to learn when the server stops.
+        with site_of(request).hub.listening({ANY_CHANGE: ""}) as listener:
+            async for part in audience.feed(
+                position, lambda: is_endless and not listener.is_closed
+            ):
+                yield part
+
+    # Without this header, nginx holds the events back.
+    headers = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(lines(position), headers=headers, media_type="application/x-ndjson")
+
+
+async def _no_such_endpoint(request: Request, audience: Audience) -> Response:
+    if request.method in ("GET", "HEAD"):
+        raise HTTPException(404, _NOT_FOUND)
+    raise HTTPException(405, "This API is read-only.")
+
+
+def _contest_object(request: Request) -> Json:
+    contest = site_of(request).store.contest()
+    return contest_object(contest.settings, contest.clock)
+
+
+async def _items_of(kind: str, audience: Audience) -> Collection:
+    if kind not in COLLECTIONS:
+        raise HTTPException(404, _NOT_FOUND)
+    return (await audience.snapshot()).collections[kind]
+
+
+async def _item_of(kind: str, request: Request, audience: Audience) -> Item:
+    """What is secret gets the same answer as what does not exist."""
+    if item := (await _items_of(kind, audience)).get(request.path_params["id"]):
+        return item
+    raise HTTPException(404, _NOT_FOUND)
+
+
+async def _audience(request: Request) -> Audience:
+    site, shared = site_of(request), request.app.state
+    try:
+        request.state.login = await site.api_login(request)
+    except Refusal as refusal:
+        raise HTTPException(429 if isinstance(refusal, TooFast) else 401, str(refusal)) from refusal
+    contest_id = site.store.contest().settings.id
+    if request.path_params.get("contest", contest_id) != contest_id:
+        raise HTTPException(404, f"The only contest here is {contest_id}.")
+    if not hasattr(shared, "audiences"):
+        shared.audiences = {key: Audience(site.store, site.offered, key) for key in (True, False)}
+    audience: Audience = shared.audiences[request.state.login != JURY]
+    return audience
+
+
+def _json(body: bytes, status: int = 200) -> Response:
+    return Response(body, status, media_type="application/json")
+
+
+def _error(status: int, message: str) -> Response:
+    response = _json(encoded({"code": status, "message": message}), status)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = 'Basic realm="labjudge", charset="UTF-8"'
+    if status == 405:
+        response.headers["Allow"] = "GET, HEAD"
+    return response
+
+
+def _route(path: str, handler: Handler, methods: tuple[str, ...] = ("GET",)) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            response = await handler(request, await _audience(request))
+        except HTTPException as error:
+            response = _error(error.status_code, error.detail)
+        except Exception:
+            _log.exception("the API could not answer")
+            response = _error(500, "The judge failed. The server's log says why.")
+        # With a star, a browser shows other sites no answer to a request that carried a cookie.
+        response.headers["Access-Control-Allow-Origin"] = "*"
+        return response
+
+    return Route(path, endpoint, methods=methods)
+
+
+ROUTES = [
+    _route("/api", _information),
+    _route("/api/", _information),
+    _route("/api/contests", _contests),
+    _route("/api/contests/", _contests),
+    _route(_CONTEST, _contest),
+    _route(f"{_CONTEST}/", _contest),
+    _route(f"{_CONTEST}/access", _access),
+    _route(f"{_CONTEST}/state", _state),
+    _route(f"{_CONTEST}/scoreboard", _scoreboard),
+    _route(f"{_CONTEST}/event-feed", _event_feed),
+    _route(_CONTEST + "/submissions/{id}/files", _files),
+    _route(_CONTEST + "/{kind}", _collection),
+    _route(_CONTEST + "/{kind}/{id}", _element),
+    _route("/api/{rest:path}", _no_such_endpoint, ("GET", "POST", "PUT", "PATCH", "DELETE")),
+]
