@@ -43,8 +43,11 @@ class Statement:
 def read_statement(problem: Problem, languages: Languages, files_url: str) -> Statement:
     """Shows what it can of a bad statement. `files_url` ends with a slash."""
     guard = guard_of(problem, languages)
-    path, pdf = find_papers(problem, guard)
-    shelf = Shelf(guard, path.parent if path else problem.directory, files_url, pdf)
+    notices: list[str] = []
+    path, pdf = find_papers(problem, guard, notices)
+    shelf = Shelf(
+        guard, path.parent if path else problem.directory, files_url, pdf, notices=notices
+    )
     if problem.format == "kattis":
         shelf.add_attachments()
     html = ""
@@ -53,12 +56,12 @@ def read_statement(problem: Problem, languages: Languages, files_url: str) -> St
             html = _html(_text_of(path), path.suffix.lower(), problem.title, shelf)
         except InputError:
             reason = f"it cannot be read, or is larger than {size_in_words(MAX_BYTES)}"
-            shelf.notices.append(f"{path.name} is not shown: {reason}")
+            notices.append(f"{path.name} is not shown: {reason}")
             html = "" if shelf.pdf else f"<p>The statement is not shown: {reason}.</p>"
     elif not pdf:
-        shelf.notices.append("there is no statement")
-    notices = tuple(dict.fromkeys(shelf.notices))
-    return Statement(html, shelf.pdf, shelf.files, tuple(shelf.attachments), notices)
+        notices.append("there is no statement")
+    distinct = tuple(dict.fromkeys(shelf.notices))
+    return Statement(html, shelf.pdf, shelf.files, tuple(shelf.attachments), distinct)
 
 
 def _text_of(path: Path) -> str:

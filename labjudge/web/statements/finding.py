@@ -23,7 +23,9 @@ _NAME = re.compile(
 )
 
 
-def find_papers(problem: Problem, guard: Guard) -> tuple[Path | None, Path | None]:
+def find_papers(
+    problem: Problem, guard: Guard, notices: list[str]
+) -> tuple[Path | None, Path | None]:
     """The text and the PDF, English first."""
     candidates = _declared(guard.root) if problem.format == "polygon" else _named(guard.root)
     ranked = []
@@ -32,6 +34,8 @@ def find_papers(problem: Problem, guard: Guard) -> tuple[Path | None, Path | Non
         # The name that counts is the one behind a link.
         if found and found.suffix.lower() in _SUFFIXES and _NAME.fullmatch(found.stem.lower()):
             ranked.append((not is_english, _SUFFIXES.index(found.suffix.lower()), place, found))
+        elif path.is_symlink():
+            notices.append(f"{path.name} is not shown: it is a link; copy the file in")
     paths = [path for *_, path in sorted(ranked)]
     pdfs = [path for path in paths if path.suffix.lower() == ".pdf"]
     return next((path for path in paths if path not in pdfs), None), next(iter(pdfs), None)

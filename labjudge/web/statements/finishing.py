@@ -67,6 +67,20 @@ def _fit_children(parent: Element, shelf: Shelf) -> None:
         else:
             parent[index] = _fitted(child, shelf)
         parent[index].tail = tail
+        if child.get("class") == "tex-inline" and len(parent[index]):
+            _keep_punctuation_close(parent, index)
+
+
+def _keep_punctuation_close(parent: Element, index: int) -> None:
+    """A browser would break the line between a formula and the bracket or comma beside it."""
+    formula = parent[index]
+    holder, place = (parent[index - 1], "tail") if index else (parent, "text")
+    before, after = getattr(holder, place) or "", formula.tail or ""
+    kept = before.rstrip("([“«")
+    setattr(holder, place, kept)
+    formula[0].text = before[len(kept) :]
+    formula.tail = after.lstrip(")]”».,;:!?")
+    formula[-1][0].tail = after[: len(after) - len(formula.tail)]
 
 
 def _fitted(element: Element, shelf: Shelf) -> Element:
@@ -98,7 +112,7 @@ def _picture(image: Element, shelf: Shelf) -> Element:
     if not url:
         shelf.notices.append(f"the picture {address[:100] or 'with no file'} is not shown")
         return _holding("span", f"[{image.get('alt') or 'Picture'}]", **{"class": "not-shown"})
-    if url.endswith(".pdf"):
+    if url.lower().endswith(".pdf"):
         return _holding("a", "Open the figure (PDF)", href=url)
     image.attrib |= {"src": url, "alt": image.get("alt", "")}
     return image

@@ -1,8 +1,10 @@
 """A TeX formula as MathML that browsers lay out well."""
 
 import re
+import unicodedata
 from html import unescape
-from xml.etree.ElementTree import Element
+from itertools import pairwise
+from xml.etree.ElementTree import Element, SubElement
 
 from latex2mathml.converter import convert_to_element
 
@@ -11,6 +13,7 @@ MAX_FORMULA_CHARACTERS = 4000
 _UNBROKEN_PARTS = 9
 _BREAKS = frozenset(",=<>≤≥≠+\N{MINUS SIGN}→")
 _TIGHT = frozenset("|/⌊⌋⌈⌉")
+_CLOSERS = (")", "]", "}", "|", "…", "!", "⌋", "⌉")
 _ARITY = {"mfrac": 2, "mroot": 2, "msub": 2, "msup": 2, "msubsup": 3, "munderover": 3}
 _ENTITY = re.compile(r"&#x[0-9A-Fa-f]{1,6};")
 _COMMENT_OR_ESCAPE = re.compile(r"(\\.)|%[^\n]*\n?", re.DOTALL)
@@ -34,9 +37,11 @@ def formula_element(tex: str, is_display: bool) -> Element:
         source.text = tex.strip()
         return source
     holder = Element("span", {"class": "formula-display" if is_display else "formula"})
-    for parts in [list(row)] if is_display else _lines(list(row)):
-        holder.append(math := Element("math", {"display": "block"} if is_display else {}))
-        math.extend(parts)
+    if is_display:
+        SubElement(holder, "math", display="block").extend(list(row))
+    else:
+        for parts in _lines(list(row)):
+            SubElement(SubElement(holder, "span", {"class": "unbroken"}), "math").extend(parts)
     return holder
 
 
@@ -56,6 +61,8 @@ def _row(tex: str, is_display: bool) -> Element:
     row = convert_to_element(tex, display="block" if is_display else "inline")[0]
     for element in list(row.iter()):
         _mend(element)
+    for element in list(row.iter()):
+        _mend_children(element)
     return row
 
 
@@ -76,6 +83,25 @@ def _mend(element: Element) -> None:
         element.attrib |= {"lspace": "0.17em", "rspace": "0.17em"}
 
 
+def _mend_children(parent: Element) -> None:
+    is_barred = len(parent) == 2 and parent[1].text == "\N{HORIZONTAL BAR}"
+    if is_barred and parent.tag in ("mover", "munder"):
+        # The bar would not stretch.
+        parent.attrib = {"notation": "top" if parent.tag == "mover" else "bottom"}
+        parent.tag, parent[:] = "menclose", parent[:1]
+    for before, part in pairwise([Element("mo"), *parent]):
+        if before.tag == "mpadded" and before.findtext("mtext") == "\N{BIG SOLIDUS}":
+            # Chromium does not draw this stroke, and \not= would read as =.
+            if not part.text:
+                raise ValueError("nothing to strike out")
+            parent.remove(before)
+            part.text = unicodedata.normalize(
+                "NFC", part.text + "\N{COMBINING LONG SOLIDUS OVERLAY}"
+            )
+        elif part.text == "\N{MINUS SIGN}" and before.tag == "mo" and before.text not in _CLOSERS:
+            part.attrib |= {"lspace": "0", "rspace": "0"}
+
+
 def _lines(parts: list[Element]) -> list[list[Element]]:
     """A browser never breaks a line inside <math>, so a long formula is made of several."""
     if len(parts) <= _UNBROKEN_PARTS:
@@ -83,7 +109,7 @@ def _lines(parts: list[Element]) -> list[list[Element]]:
     lines: list[list[Element]] = [[]]
     for part in parts:
         line = lines[-1]
-        follows_operand = line and (line[-1].tag != "mo" or line[-1].text in (")", "]", "|", "…"))
+        follows_operand = bool(line) and (line[-1].tag != "mo" or line[-1].text in _CLOSERS)
         line.append(part)
         if part.tag == "mo" and part.text in _BREAKS and follows_operand:
             part.set("form", "infix")

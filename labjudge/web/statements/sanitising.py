@@ -34,12 +34,12 @@ _ATTRIBUTES = {
 }
 _CLASSES = {
     *("formula", "formula-display", "tex-source", "illustration", "not-shown", "wide"),
-    *("to-left", "to-center", "to-right", "footnotes"),
+    *("to-left", "to-center", "to-right", "footnotes", "unbroken"),
 }
 _UNSEEN_TAGS = {"script", "style", "title", "template", "iframe", "noscript", "svg", "annotation"}
 _WEB_SCHEMES = {"http", "https", "mailto"}
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)", re.IGNORECASE)
-_NEVER_NESTED = {"p", "br", "hr", "img", "li", "dt", "dd", "tr", "td", "th", "meta", "col"}
+_NEVER_NESTED = {"p", "br", "hr", "img", "li", "tr", "td", "th", "meta", "col"}
 
 
 def well_formed(html: str) -> str:

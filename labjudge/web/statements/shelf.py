@@ -53,13 +53,12 @@ class Shelf:
 
     def figure_url(self, address: str) -> str | None:
         """As TeX names one: perhaps with no extension, and as a last resort a PDF."""
-        stem = re.sub(r"\.(pdf|eps)$", "", address, flags=re.IGNORECASE)
-        suffixes = (*PICTURE_SUFFIXES, *map(str.upper, PICTURE_SUFFIXES))
+        stem = address.removesuffix(".eps")
+        suffixes = (*PICTURE_SUFFIXES, *map(str.upper, PICTURE_SUFFIXES), ".pdf")
         for name in (address, *(stem + suffix for suffix in suffixes)):
-            if url := self.picture_url(name):
-                return url
-        path = self._find(f"{stem}.pdf")
-        return self._url(path) if path and path.suffix == ".pdf" else None
+            if (path := self._find(name)) and path.suffix.lower() in suffixes:
+                return self._url(path)
+        return None
 
     def link_url(self, address: str) -> str | None:
         if address.startswith(_HYDRO_SCHEME):

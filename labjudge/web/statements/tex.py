@@ -179,6 +179,8 @@ class _Writer:
                     f"<td><pre>{escape(read(_source(a)))}</pre></td>" for a in arguments
                 )
                 return _block("table", f"<tr><th>Input</th><th>Output</th></tr><tr>{cells}</tr>")
+            case "conditionaltext", _:
+                return _not_shown("Conditional text")
             case "input" | "include", [file]:
                 return _not_shown(f"The file {_source(file)}")
         return None

@@ -16,7 +16,8 @@ _LITERAL_OR_NOTE = re.compile(
     re.DOTALL,
 )
 _BLOCK_OPTIONS = re.compile(r"\A(?:\[[^\]\n]*\])?(?:\{\w+\})?[ \t]*\n")
-_CONDITION = re.compile(r"\\(if(?!f\b|thenelse)[a-zA-Z]*|else|fi)(?![a-zA-Z])|\\.", re.DOTALL)
+_CONDITION = re.compile(r"\\newif\s*+\\if(?P<flag>[a-zA-Z]+)|\\(?P<word>[a-zA-Z]+)|\\.", re.DOTALL)
+_OTHER_CONDITIONS = ("if", "ifx", "ifnum", "ifdim", "ifodd", "ifcase", "ifdefined", "ifcsname")
 _END = re.compile(r"\\end\{(?:document|problem)\}|\\endinput\b")
 _COMMAND = re.compile(r"\\(?:[a-zA-Z]+|.)", re.DOTALL)
 _DEFINITION = re.compile(
@@ -25,7 +26,10 @@ _DEFINITION = re.compile(
     r"(?:\[(?P<count>\d)\](?:\[(?P<default>[^\[\]]*)\])?|(?P<parameters>(?:#\d)*))\s*+(?=\{)"
 )
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_ARGUMENT = re.compile(r"\s*(\\[a-zA-Z]+|\\?.)", re.DOTALL)
+# It keeps a command's name apart from the letters that a macro puts after it.
+_SEAM = "\3"
+_COMMAND_AT_SEAM = re.compile(r"(\\[a-zA-Z]++)\x03++(?=[a-zA-Z])")
+_ARGUMENT = re.compile(r"[\s\x03]*(\\[a-zA-Z]+|\\?.)", re.DOTALL)
 _OPTION = re.compile(r"\[([^\[\]]*)\]")
 
 
@@ -39,7 +43,7 @@ def prepared(text: str) -> tuple[str, list[str]]:
 
     def set_aside(match: re.Match[str]) -> str:
         if _is_note(match):
-            # An empty group would be taken for an argument, and nothing would join \a%<LF>b.
+            # Otherwise the next line could become part of a command's name.
             return " " if text[match.start() - 1 : match.start()].isalpha() else ""
         if match["environment"]:
             command, literal = "literalblock", _BLOCK_OPTIONS.sub("", match["block"]).rstrip()
@@ -53,6 +57,7 @@ def prepared(text: str) -> tuple[str, list[str]]:
         return f"\\{command}{{{len(literals) - 1}}}"
 
     body = _Expander().expand(_live(_LITERAL_OR_NOTE.sub(set_aside, text)))
+    body = _COMMAND_AT_SEAM.sub(r"\1 ", body).replace(_SEAM, "")
     return body.rpartition("\\begin{document}")[2], literals
 
 
@@ -61,23 +66,34 @@ def _is_note(match: re.Match[str]) -> bool:
 
 
 def _live(text: str) -> str:
-    r"""Without what \iffalse hides, or what follows the end. Of other conditions, both arms."""
+    """Without what a condition hides, or what follows the end.
+
+    A condition that is not understood counts as false, since it may guard the solution.
+    """
+    flags = {"iftrue": True, "iffalse": False}
     pieces, done, hiding = [], 0, 0
-    arms: list[bool | None] = []
+    arms: list[bool] = []
     for match in _CONDITION.finditer(text):
-        if not (word := match[1]):
+        word, was_hiding, mark = match["word"] or "", hiding, ""
+        flag = "if" + word.removesuffix("true" if word.endswith("true") else "false")
+        if match["flag"]:
+            flags[f"if{match['flag']}"] = False
+        elif word in flags or word in _OTHER_CONDITIONS:
+            arms.append(flags.get(word, False))
+            hiding += not arms[-1]
+            mark = "" if word in flags else "\\conditionaltext{}"
+        elif word == "else" and arms:
+            arms[-1] = not arms[-1]
+            hiding += -1 if arms[-1] else 1
+        elif word == "fi" and arms:
+            hiding -= not arms.pop()
+        elif word.endswith(("true", "false")) and flag in flags:
+            flags[flag] = flags[flag] if hiding else word.endswith("true")
+        else:
             continue
-        if not hiding:
-            pieces.append(text[done : match.start()] + ("" if word in ("else", "fi") else "{}"))
+        if not was_hiding:
+            pieces.append(text[done : match.start()] + mark)
         done = match.end()
-        if word.startswith("if"):
-            arms.append({"iffalse": False, "iftrue": True}.get(word))
-            hiding += arms[-1] is False
-        elif arms:
-            hiding -= (arm := arms.pop()) is False
-            if word == "else":
-                arms.append(None if arm is None else not arm)
-                hiding += arms[-1] is False
     return _END.split("".join(pieces) + ("" if hiding else text[done:]), maxsplit=1)[0]
 
 
@@ -127,7 +143,7 @@ class _Expander:
         self.spent_characters += len(macro.body) + sum(map(len, pieces[1::2]))
         if self.spent_characters > MAX_EXPANDED_CHARACTERS:
             raise ValueError("the macros make too much text")
-        return "".join(pieces), start
+        return _SEAM.join(pieces) + _SEAM, start
 
 
 def _argument(text: str, start: int) -> tuple[str, int]:
