@@ -13,6 +13,7 @@ from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import RIGHT, Kit, Solution, Tool
 from labjudge.model.problem import Problem
 from labjudge.model.procedure import JURY_LIMITS
+from labjudge.model.submission import File, Submission
 
 _STATEMENTS = ("problem_en.md", "problem.md")
 
@@ -29,21 +30,21 @@ def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | N
         mistakes += package.mistakes
     elif package.mistakes:
         raise InputError(package.mistakes)
-    solutions = (
-        Solution(
-            f"std/{path.name}",
-            path,
-            RIGHT,
-            unknown_language="" if language_of(languages, path.name) else path.suffix or path.name,
-        )
-        for path in _files(problem.directory, "std")
-    )
+    solutions = (_solution(path, languages) for path in _files(problem.directory, "std"))
     names = [*_STATEMENTS, *sorted(path.name for path in problem.directory.glob("problem_*.md"))]
     return Kit(
         solutions=tuple(solutions),
         validators=tuple(validators),
         statement=next(_existing(problem.directory, names), None),
     )
+
+
+def _solution(path: Path, languages: Languages) -> Solution:
+    name = f"std/{path.name}"
+    if language_of(languages, path.name):
+        return Solution(name, path, RIGHT)
+    source = Submission((File(path.name, path),))
+    return Solution(name, path, RIGHT, source, unknown_language=path.suffix or path.name)
 
 
 def _files(directory: Path, folder: str) -> Iterator[Path]:

@@ -14,6 +14,7 @@ from labjudge.model.errors import InputError, Mistake
 from labjudge.model.kit import RIGHT, Expectation, Kit, Solution, Tool
 from labjudge.model.problem import Problem
 from labjudge.model.procedure import JURY_LIMITS
+from labjudge.model.submission import File, Submission
 from labjudge.model.verdict import Verdict
 
 _FAILURES = frozenset({Verdict.WA, Verdict.TLE, Verdict.MLE, Verdict.OLE, Verdict.RTE})
@@ -68,7 +69,9 @@ def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | N
         mistakes += descriptor.mistakes
     elif descriptor.mistakes:
         raise InputError(descriptor.mistakes)
-    mains = (one.path for one in solutions if one.name.startswith("main/") and one.source)
+    mains = (
+        one.path for one in solutions if one.name.startswith("main/") and not one.unknown_language
+    )
     return Kit(
         next(mains, None),
         tuple(solutions),
@@ -91,7 +94,8 @@ def _solutions(
                 if key in languages:
                     solution = replace(named, source=programs.solution(element))
                 else:
-                    solution = replace(named, unknown_language=key)
+                    source = Submission((File(path.name, path),))
+                    solution = replace(named, source=source, unknown_language=key)
             elif tag != "do-not-run":
                 text = f"has the tag {quoted(tag)}, which names no verdict, so it is not run"
                 oddities.append(Mistake(path, text))

@@ -74,9 +74,9 @@ def _folder_for(solution: Solution) -> str | None:
 
 def _states_its_language(solution: Solution, languages: Languages) -> bool:
     source = solution.source
-    if source is None or source.language is None or solution.unknown_language:
+    if source is None or not (stated := solution.unknown_language or source.language):
         return False
-    return source.language != language_in(replace(source, language=None), languages)
+    return language_in(replace(source, language=None), languages) not in (stated, None)
 
 
 def _has_finer_rules(solution: Solution) -> bool:
