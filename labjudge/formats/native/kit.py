@@ -1,13 +1,14 @@
 """Finds the setter's programs that go with a problem."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import MAX_CASE_BYTES
+from labjudge.formats.native.extras import link_mistake
 from labjudge.formats.native.programs import (
     jury_limits,
     paths_in,
@@ -24,6 +25,7 @@ from labjudge.model.verdict import Verdict
 
 STATEMENT_SUFFIXES = (".md", ".txt", ".html", ".pdf", ".tex")
 
+_PARTS = ("reference", "statement", "solutions", "generators")
 _COMPANION_SUFFIXES = (*STATEMENT_SUFFIXES, "", ".in", ".out", ".ans", ".o", ".exe", ".class")
 _LOOKALIKES = {
     "interactor": re.compile(r".*interactor.*|interact(ive|ion)?"),
@@ -47,11 +49,16 @@ EXPECTED_BY_FOLDER = {
 def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
     """Raises InputError with all mistakes. Given a list for them, it returns what can be read."""
     directory = problem.directory
-    paths = paths_in(directory)
     spec, document = read_spec(directory)
     limits = jury_limits(spec)
     found: list[Mistake] = []
 
+    def stays_inside(path: Path) -> bool:
+        if mistake := link_mistake(path, directory):
+            found.append(mistake)
+        return mistake is None
+
+    paths = [p for p in paths_in(directory) if p.stem.lower() not in _PARTS or stays_inside(p)]
     reference = None
     with _noted(found):
         reference = _reference(paths, languages)
@@ -82,12 +89,13 @@ def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | N
         for key, call in spec.generate.items()
         if call.words[0] not in names
     ]
+    oddities = list(_lookalikes(problem, paths, [*validators, *tools], languages))
+    solutions = tuple(_solutions(paths, languages, oddities, stays_inside))
     if mistakes is not None:
         mistakes += found
     elif found:
         raise InputError(found)
 
-    oddities = list(_lookalikes(problem, paths, [*validators, *tools], languages))
     outside = cross_check_folder(problem)
     statements = (
         path
@@ -96,7 +104,7 @@ def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | N
     )
     return Kit(
         reference,
-        tuple(_solutions(paths, languages, oddities)),
+        solutions,
         tuple(programs_among(paths_in(outside), languages)) if outside.is_dir() else (),
         tuple(validators),
         generators,
@@ -144,12 +152,16 @@ def _generators(tools: list[Tool], mistakes: list[Mistake]) -> dict[str, Tool]:
 
 
 def _solutions(
-    paths: list[Path], languages: Languages, oddities: list[Mistake]
+    paths: list[Path],
+    languages: Languages,
+    oddities: list[Mistake],
+    may_read: Callable[[Path], bool],
 ) -> Iterator[Solution]:
-    for folder in (path for top in _folders_called("solutions", paths) for path in paths_in(top)):
+    folders = (path for top in _folders_called("solutions", paths) for path in paths_in(top))
+    for folder in filter(may_read, folders):
         expectation = EXPECTED_BY_FOLDER.get(folder.name.lower().replace("-", "_"))
         if expectation and folder.is_dir():
-            for path in paths_in(folder):
+            for path in filter(may_read, paths_in(folder)):
                 if programs_among([path], languages):
                     yield Solution(f"{folder.name}/{path.name}", path, expectation)
                 elif not _is_companion(path, languages):

@@ -38,6 +38,8 @@ def is_problem(directory: Path) -> bool:
 
 
 def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> Problem:
+    if mistake := link_mistake(directory / "cases", directory):
+        raise InputError([mistake])
     mistakes: list[Mistake] = []
     parts = _parts(directory, mistakes)
     document = _read_document(directory, parts, mistakes)

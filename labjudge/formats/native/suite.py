@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from labjudge.fileio.folders import entries
 from labjudge.formats.native.cases import SAMPLE_GROUP, CaseFiles, natural_key
-from labjudge.formats.native.extras import extra_files
+from labjudge.formats.native.extras import extra_files, link_mistake
 from labjudge.formats.native.spec import Spec
 from labjudge.model.errors import Mistake
 from labjudge.model.problem import Suite
@@ -53,6 +53,8 @@ def read_suite(
         mistakes.append(Mistake(directory, text))
 
     reference, listing = parts.get("reference.py"), parts["tests"] / LISTING
+    if reference and (mistake := link_mistake(reference, directory)):
+        mistakes.append(mistake)
     if reference is None and not listing.is_file():
         mistakes.append(Mistake(directory, "needs a reference.py, to list the tests against"))
     return Suite(

@@ -114,3 +114,33 @@ def test_all_mistakes_are_told_and_the_rest_can_still_be_had(kit_of):
     kit = kit_of(files, spec, mistakes)
     assert [m.text for m in mistakes] == [m.text for m in caught.value.mistakes]
     assert [solution.name for solution in kit.solutions] == ["accepted/a.py"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "cases",
+        "reference.py",
+        "statement.md",
+        "solutions",
+        "solutions/accepted",
+        "solutions/*/a.py",
+    ],
+)
+def test_a_part_that_is_a_link_out_of_the_problem_is_refused(make, read, languages, link):
+    folder = make(
+        files=dict.fromkeys(["reference.py", "statement.md", "solutions/accepted/a.py"], "")
+    )
+    (path,) = folder.glob(link)
+    path.symlink_to(path.rename(folder.parent / path.name))
+    with pytest.raises(InputError) as caught:
+        load_kit(read(folder), languages)
+    assert str(caught.value) == f"{path}: is a link that leaves the problem's folder; copy it in"
+
+
+def test_nor_may_the_reference_of_a_pytest_problem_lie_outside(make, mistakes):
+    folder = make(cases=(), files={"tests/test_a.py": "", "../outside.py": ""})
+    (folder / "reference.py").symlink_to("../outside.py")
+    assert mistakes(folder) == [
+        "reference.py: is a link that leaves the problem's folder; copy it in"
+    ]

@@ -117,12 +117,12 @@ def test_any_spec_gives_a_problem_or_mistakes_with_lines(make, read, spec):
     try:
         problem = read(make(yaml.safe_dump(spec)))
     except InputError as error:
-        lines = [mistake.line for mistake in error.mistakes]
+        found = error.mistakes
     else:
         assert problem.case_count == 1
         return
-    assert lines
-    assert None not in lines
+    assert found
+    assert all(mistake.line or "has not been generated" in mistake.text for mistake in found)
 
 
 def test_the_published_schema_is_the_one_that_the_code_prints():
