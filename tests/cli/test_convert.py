@@ -95,7 +95,9 @@ def test_a_result_that_would_not_load_leaves_nothing(tmp_path):
     "words",
     [
         ("bundle", "samples", "own.zip", "--out", "b.zip"),
+        ("bundle", "gradescope", "p", "--out", "b.zip"),
         ("stress", "p", "a.py", "--save"),
+        ("stress", "p", "a.py"),
         ("mutate", "p", "--add"),
     ],
 )
@@ -105,4 +107,5 @@ def test_commands_that_need_our_layout_point_to_convert(tmp_path, words):
     done = command(*words, cwd=tmp_path)
     assert done.returncode == 2
     assert "judge convert" in done.stderr
-    assert ("own.zip: is in a zip" if "own.zip" in words else "kattis format") in done.stderr
+    cause = "has no generator" if words[-1] == "a.py" else "kattis format"
+    assert ("own.zip: is in a zip" if "own.zip" in words else cause) in done.stderr

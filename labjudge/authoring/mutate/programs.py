@@ -8,11 +8,11 @@ from labjudge.authoring.mutate.mutants import FINDERS, Mutant, mutants_of
 from labjudge.fileio.folders import content_of
 from labjudge.fileio.settings import suggest
 from labjudge.formats.submissions import read_submission
-from labjudge.languages.registry import Languages
+from labjudge.languages.registry import Languages, for_language
 from labjudge.languages.sources import detect_language
 from labjudge.model.errors import InputError, SubmissionError
 from labjudge.model.kit import Kit
-from labjudge.model.problem import Problem
+from labjudge.model.problem import OWN_FORMAT, Problem
 from labjudge.model.submission import File, Submission
 
 
@@ -37,7 +37,8 @@ class Original:
 
     def path_of(self, mutant: Mutant) -> Path:
         content = next(file.content for file in self.submission.files if file.name == mutant.file)
-        return content if isinstance(content, Path) else self.path / mutant.file
+        folder = self.path.parent if self.path.name == mutant.file else self.path
+        return content if isinstance(content, Path) else folder / mutant.file
 
 
 def right_programs(kit: Kit) -> dict[str, Path]:
@@ -55,9 +56,11 @@ def originals_of(
     known = right_programs(kit)
     chosen = dict(pair for name in names for pair in _called(name, known)) if names else known
     if not chosen:
-        text = "has no program to mutate; add reference.py, or one in solutions/accepted/"
-        raise InputError.at(problem.directory, text)
-    originals = [_original(name, path, problem, languages) for name, path in chosen.items()]
+        cure = "add reference.py, or one in solutions/accepted/"
+        if problem.format != OWN_FORMAT:
+            cure = "give the path of a right solution after the problem"
+        raise InputError.at(problem.directory, f"has no program to mutate; {cure}")
+    originals = [_original(name, path, problem, kit, languages) for name, path in chosen.items()]
     if not any(original.mutants for original in originals):
         reasons = "; ".join(f"{original.name} {original.left_out}" for original in originals)
         raise InputError.at(problem.directory, f"has no program to mutate: {reasons}")
@@ -80,16 +83,22 @@ def _called(name: str, known: dict[str, Path]) -> list[tuple[str, Path]]:
     return found or [(name, given)]
 
 
-def _original(name: str, path: Path, problem: Problem, languages: Languages) -> Original:
-    bare = Original(name, path, read_submission(path, languages))
-    contents = {file.name: content_of(file) for file in bare.submission.files}
+def _original(name: str, path: Path, problem: Problem, kit: Kit, languages: Languages) -> Original:
+    source = kit.source_at(path) or read_submission(path, languages)
+    bare, rules = Original(name, path, source), problem.build_rules
+    if any(one.path == path and one.unknown_language for one in kit.solutions):
+        return replace(bare, left_out="is in no known language")
+    contents = {file.name: content_of(file) for file in source.files}
     try:
-        key = detect_language(languages, contents, bare.submission.entry, None, problem.id)
+        key = source.language or detect_language(
+            languages, contents, source.entry, None, problem.id
+        )
         language = languages[key]
         if key not in FINDERS:
             return replace(bare, left_out=f"is in {language.name}, not Python, C or C++")
         # The problem's own files take the place of a solution's.
-        included = {file.name for file in problem.build_rules.include}
+        include = for_language(rules.include_by_language, languages, key, rules.include)
+        included = {file.name for file in include}
         code = {n: contents[n] for n in contents if language.is_code(n) and n not in included}
         mutants, possible = mutants_of(code, key)
     except (SubmissionError, SyntaxError) as error:

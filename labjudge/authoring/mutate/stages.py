@@ -121,8 +121,9 @@ def _tell_apart(
 
 def _right_submissions(judge: Judge, kit: Kit, report: Mutated) -> Mapping[str, Submission]:
     refused = {refusal.original.name for refusal in report.refusals}
+    refused |= {solution.name for solution in kit.solutions if solution.unknown_language}
     return {
-        name: read_submission(path, judge.languages)
+        name: kit.source_at(path) or read_submission(path, judge.languages)
         for name, path in right_programs(kit).items()
         if name not in refused
     } | {tried.original.name: tried.original.submission for tried in report.tried}

@@ -13,7 +13,7 @@ from labjudge.judging.judge import Entry, Judge
 from labjudge.judging.trials import with_only
 from labjudge.model.errors import InputError, JudgeError, Mistake
 from labjudge.model.kit import Kit
-from labjudge.model.problem import Problem, StopRule
+from labjudge.model.problem import OWN_FORMAT, Problem, StopRule
 from labjudge.model.result import Result
 from labjudge.model.submission import Submission
 from labjudge.model.verdict import Verdict
@@ -29,10 +29,11 @@ def obstacle(problem: Problem, kit: Kit) -> str:
     """Why this problem cannot be searched, or nothing."""
     if problem.build_rules.suite:
         return "has pytest tests, which take no input that could be generated"
+    add = "add" if problem.format == OWN_FORMAT else "`judge convert` it, and then add"
     if not kit.generators:
-        return "has no generator; add generators/NAME.py, which prints an input for `SEED SIZE`"
+        return f"has no generator; {add} generators/NAME.py, which prints an input for `SEED SIZE`"
     if not kit.authority:
-        return "has no reference to compare with; add reference.py or one in solutions/accepted/"
+        return f"has no reference to compare with; {add} reference.py or one in solutions/accepted/"
     if not kit.authority_source:
         return f"has a reference, {kit.authority.name}, that cannot be read as a program"
     return ""

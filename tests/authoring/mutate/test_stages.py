@@ -19,7 +19,7 @@ from labjudge.model.errors import InputError
 from labjudge.model.problem import VerdictRule
 from labjudge.model.result import Outcome
 from labjudge.model.verdict import Verdict
-from tests.support import DOUBLER, command, make_problem, need, submission_of
+from tests.support import DOUBLER, command, make_problem, need, submission_of, write_files
 
 THREE_CASES = {f"secret/{n}": (f"{n}\n", f"{2 * n}\n") for n in (1, 2, 3)}
 BURN = "import time\nwhile time.process_time() < {}: pass\n"
@@ -189,3 +189,18 @@ def test_the_command_lists_survivors_and_adds_cases_that_reject_them(tmp_path):
 
     after = command("mutate", problem)
     assert (after.returncode, after.stdout.splitlines()[-1]) == (0, "No mutant survived.")
+
+
+def test_a_package_s_solutions_are_mutated_as_the_package_reads_them(judge, tmp_path):
+    files = {
+        "problem.yaml": "problem_format_version: 2025-09\nconstants: {factor: 2}",
+        "data/secret/1.in": "1\n",
+        "data/secret/1.ans": "2\n",
+        "submissions/accepted/a.py": "print({{factor}} * int(input()))\n",
+        "submissions/accepted/b.rb": "puts 2 * gets.to_i\n",
+    }
+    (problem,) = load_problems([write_files(tmp_path, files)], judge.languages)
+    filled, ruby = originals_of(problem, load_kit(problem, judge.languages), judge.languages)
+    assert {mutant.before for mutant in filled.mutants} == {DOUBLER.strip()}
+    assert filled.path_of(filled.mutants[0]) == tmp_path / "submissions/accepted/a.py"
+    assert ruby.left_out == "is in no known language"
