@@ -1,8 +1,6 @@
 """Declares the commands. Each imports its code when it runs, so none pays for another's."""
 
-import functools
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,8 @@ import click
 
 from labjudge import __version__
 from labjudge.cli.bundle import bundle
-from labjudge.cli.options import Options
+from labjudge.cli.contest import contest
+from labjudge.cli.options import Options, judging
 from labjudge.cli.status import Status
 from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.text import count_of, printable, printable_lines
@@ -48,32 +47,6 @@ def run_command_line() -> int:
         return Status.JUDGE_FAILED
 
 
-def _judging(command: Callable[..., Status]) -> Callable[..., Status]:
-    """Adds the options of the commands that judge, and hands them over as one record."""
-
-    @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
-    @click.option(
-        "-j",
-        "--jobs",
-        type=click.IntRange(1, 1024),
-        metavar="N",
-        help="Programs to run at once.  [default: all usable cores]",
-    )
-    @click.option("--no-cache", is_flag=True, help="Reuse no run results. Builds are still reused.")
-    @click.option(
-        "--sandbox",
-        type=click.Choice(["namespaces", "landlock", "none"], case_sensitive=False),
-        help="How to confine programs.  [default: the first of the two real ones that works]",
-    )
-    @functools.wraps(command)
-    def with_options(
-        as_json: bool, jobs: int | None, no_cache: bool, sandbox: str | None, **arguments: Any
-    ) -> Status:
-        return command(Options(as_json, jobs, not no_cache, sandbox), **arguments)
-
-    return with_options
-
-
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="labjudge")
 def judge() -> None:
@@ -89,7 +62,7 @@ def judge() -> None:
 @judge.command()
 @click.argument("problem")
 @click.argument("source", type=_PATH)
-@_judging
+@judging
 def run(options: Options, problem: str, source: Path) -> Status:
     """Judge one solution, case by case.
 
@@ -137,7 +110,7 @@ def run(options: Options, problem: str, source: Path) -> Status:
     is_flag=True,
     help="Search for a small failing input to put in each failing student's report.",
 )
-@_judging
+@judging
 def grade(options: Options, **request: Any) -> Status:
     """Grade a class.
 
@@ -160,7 +133,7 @@ def grade(options: Options, **request: Any) -> Status:
     show_default=True,
     help="How solutions are run and judged.",
 )
-@_judging
+@judging
 def new(options: Options, name: str, kind: str) -> Status:
     """Start a working problem from a template.
 
@@ -174,7 +147,7 @@ def new(options: Options, name: str, kind: str) -> Status:
 @judge.command()
 @click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
 @click.option("--check", is_flag=True, help="Only report; exit 1 if anything would change.")
-@_judging
+@judging
 def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
     """Rebuild generated inputs and expected outputs, and validate the inputs.
 
@@ -203,7 +176,7 @@ def regen(options: Options, problems: tuple[str, ...], check: bool) -> Status:
     metavar="[GROUP]",
     help="Add the find as a case, by default to the last hidden group that allows it.",
 )
-@_judging
+@judging
 def stress(options: Options, **request: Any) -> Status:
     """Find a small input on which SOURCE fails.
 
@@ -216,7 +189,7 @@ def stress(options: Options, **request: Any) -> Status:
 
 @judge.command()
 @click.argument("problems", nargs=-1, metavar="[PROBLEM]...")
-@_judging
+@judging
 def verify(options: Options, problems: tuple[str, ...]) -> Status:
     """Check that a problem is sound: inputs, answers, solutions, checker and time limit.
 
@@ -250,7 +223,7 @@ def verify(options: Options, problems: tuple[str, ...]) -> Status:
     show_default=True,
     help="Another seed tries other inputs.",
 )
-@_judging
+@judging
 def mutate(options: Options, problem: str, programs: tuple[str, ...], **search: Any) -> Status:
     """List the small slips in right programs that the cases fail to reject.
 
@@ -281,7 +254,7 @@ def mutate(options: Options, problem: str, programs: tuple[str, ...], **search: 
     type=click.Choice(["2023-07-draft", "2025-09"], case_sensitive=False),
     help="problemtools takes only the draft.  [default: 2023-07-draft]",
 )
-@_judging
+@judging
 def convert(
     options: Options, problem: str, out: Path, to: str, kattis_version: str | None
 ) -> Status:
@@ -298,7 +271,7 @@ def convert(
 
 
 @judge.command()
-@_judging
+@judging
 def doctor(options: Options) -> Status:
     """Say what works on this machine, and how to fix the rest."""
     from labjudge.cli.doctor import doctor
@@ -317,3 +290,4 @@ def cache(action: str, as_json: bool) -> Status:
 
 
 judge.add_command(bundle)
+judge.add_command(contest)

@@ -61,6 +61,8 @@ class Edition:
     memory_bytes: int
     case_count: int
     max_score: Fraction | None
+    is_uploaded: bool = False
+    """It did not come from its problem's `source`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,6 +60,7 @@ def shown_with(
         got,
         _plain(Preview(outcome.dialogue)) if outcome.dialogue else None,
         without_folders(outcome.stderr_preview, [problem.directory]),
+        outcome.hint,
     )
 
 

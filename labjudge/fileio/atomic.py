@@ -42,6 +42,22 @@ def replace_all(sources: Mapping[Path, Source]) -> None:
             undo.pop_all()
 
 
+def flush_one(path: Path) -> None:
+    """A file's content, or the names in a folder."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def flush_to_disk(folder: Path) -> None:
+    """So that all that is in it outlasts a power cut."""
+    for path in (*folder.rglob("*"), folder, folder.parent):
+        if not path.is_symlink():
+            flush_one(path)
+
+
 def _make_folder(folder: Path, undo: ExitStack) -> None:
     def remove() -> None:
         with suppress(OSError):

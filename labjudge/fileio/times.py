@@ -28,14 +28,21 @@ _FORMS = [
     )
 ]
 _SPAN = re.compile(r"\+?(\d{1,4}) ?(m|mins?|minutes?|h|hours?|d|days?)", re.ASCII)
-_MINUTES_PER_UNIT = {"m": 1, "h": 60, "d": 24 * 60}
+_CLOCK_LENGTH = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?", re.ASCII)
+_LENGTH_PART = re.compile(
+    r"(\d{1,6}(?:\.\d{1,6})?) ?(days?|d|hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s) ?",
+    re.ASCII,
+)
+_SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 
 
-def parse_time(value: object) -> datetime:
+def parse_time(value: object, needs_clock: bool = False) -> datetime:
     """It has a zone only where the text gives an offset. A bare date is that day's last second."""
     text = _plain(value)
     advice = ""
     if match := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None):
+        if needs_clock and match["hour"] is None:
+            raise ValueError(f"{quoted(value)} has no time of day; add one such as 18:00")
         try:
             return _time_of(match)
         except ValueError:
@@ -47,8 +54,21 @@ def parse_time(value: object) -> datetime:
 
 def parse_span(value: object) -> timedelta:
     if match := _SPAN.fullmatch(_plain(value)):
-        return timedelta(minutes=int(match[1]) * _MINUTES_PER_UNIT[match[2][0]])
+        return timedelta(seconds=int(match[1]) * _SECONDS_PER_UNIT[match[2][0]])
     raise ValueError(f"expected a length such as 15min, 12h or 2 days, found {quoted(value)}")
+
+
+def parse_length(value: object) -> timedelta:
+    """Of a contest. A bare number is minutes, and 1:30 is an hour and a half."""
+    text = _plain(value)
+    if match := _CLOCK_LENGTH.fullmatch(text):
+        return timedelta(hours=int(match[1]), minutes=int(match[2]), seconds=int(match[3] or 0))
+    if re.fullmatch(r"\d{1,6}", text, re.ASCII):
+        return timedelta(minutes=int(text))
+    if text and "," not in str(value) and not _LENGTH_PART.sub("", text):
+        parts = _LENGTH_PART.findall(text)
+        return timedelta(seconds=sum(float(n) * _SECONDS_PER_UNIT[unit[0]] for n, unit in parts))
+    raise ValueError(f"expected a length such as 90min, 2h30m or 1:30:00, found {quoted(value)}")
 
 
 def parse_zone(name: str) -> tzinfo:

@@ -8,10 +8,35 @@ from labjudge.judging.prepare import prepare
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import JudgeError, SubmissionError
 from labjudge.model.job import Check, Program, Task
-from labjudge.model.problem import BuildRules, Case
+from labjudge.model.problem import BuildRules, Case, Group
 from labjudge.model.procedure import Procedure, Referee
 from labjudge.model.stored import Blob, StoredFile
 from labjudge.model.submission import File, Submission
+
+
+def with_held_data(group: Group, store: FileStore) -> Group:
+    """For a problem that is judged many times over: no later task reads a case's files again."""
+
+    def held(case: Case) -> Case:
+        return replace(case, held_input=_input(case, store), held_answer=_answer(case, store))
+
+    children = (
+        held(c) if isinstance(c, Case) else with_held_data(c, store) for c in group.children
+    )
+    return replace(group, children=tuple(children))
+
+
+def _input(case: Case, store: FileStore) -> Blob:
+    return case.held_input or store.add_path(case.input, case.is_text)
+
+
+def _answer(case: Case, store: FileStore) -> Blob:
+    if case.held_answer:
+        return case.held_answer
+    # The file goes with the case's own input, not with one that stands in for it.
+    if not case.procedure.yields_answer and (case.held_input or not case.answer.exists()):
+        return store.add_bytes(b"")
+    return store.add_path(case.answer, case.is_text)
 
 
 class TaskMaker:
@@ -43,9 +68,11 @@ class TaskMaker:
             return self._make_test(case, wants_output)
         return Task(
             case.name,
-            case.held_input or self._store.add_path(case.input, case.is_text),
+            _input(case, self._store),
             case.limits,
-            None if wants_output else Check(self._answer(case), case.comparison, case.points),
+            None
+            if wants_output
+            else Check(_answer(case, self._store), case.comparison, case.points),
             case.args,
             tuple(map(self._stored, case.files)),
             self._procedure(case.procedure),
@@ -56,14 +83,6 @@ class TaskMaker:
         nothing = self._store.add_bytes(b"")
         check = None if wants_output else Check(nothing, case.comparison)
         return Task(case.name, nothing, case.limits, check, (case.test,))
-
-    def _answer(self, case: Case) -> Blob:
-        if case.held_answer:
-            return case.held_answer
-        # The file goes with the case's own input, not with one that stands in for it.
-        if not case.procedure.yields_answer and (case.held_input or not case.answer.exists()):
-            return self._store.add_bytes(b"")
-        return self._store.add_path(case.answer, case.is_text)
 
     def _procedure(self, given: Procedure[Submission]) -> Procedure[Program]:
         if id(given) not in self._procedures:

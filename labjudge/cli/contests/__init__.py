@@ -1,0 +1,1 @@
+"""What the `judge contest` commands do and print."""

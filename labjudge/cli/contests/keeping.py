@@ -1,0 +1,65 @@
+"""`judge contest export`, `backup` and `password`"""
+
+from datetime import datetime
+from pathlib import Path
+
+from labjudge.cli.contests.opening import opened
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import warn
+from labjudge.contest import accounts
+from labjudge.contest.backup import back_up
+from labjudge.contest.clics.package import package_files
+from labjudge.contest.clock import now_ms
+from labjudge.contest.create import new_folder
+from labjudge.contest.offer import wanted_languages
+from labjudge.fileio.zipping import write_zip
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError
+from labjudge.model.text import count_of, printable
+from labjudge.web.boards import standalone_page
+
+SCOREBOARD_FILE = "scoreboard.html"
+
+
+def _beside(folder: Path, ending: str) -> Path:
+    named = folder if folder.name not in ("", "..") else folder.resolve()
+    return named.with_name(f"{named.name}-{ending}")
+
+
+def export(folder: Path, out: Path | None, is_public: bool) -> Status:
+    out = out or _beside(folder, "export")
+    with opened(folder) as store:
+        contest, at_ms = store.contest(), now_ms()
+        files = {SCOREBOARD_FILE: standalone_page(contest, at_ms, is_public)}
+        if not is_public:
+            languages = wanted_languages(contest.settings, load_languages())
+            files.update(package_files(contest, at_ms, languages, store.read_source))
+    if out.suffix.lower() != ".zip":
+        with new_folder(out, is_private=not is_public) as draft:
+            for name, content in files.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_bytes(content)
+    elif out.exists():
+        raise InputError.at(out, "is already there; choose a new name")
+    else:
+        write_zip(out, files)
+    if not is_public and contest.clock.is_frozen(at_ms):
+        warn("this shows the frozen verdicts; --public writes what everyone may see")
+    written = SCOREBOARD_FILE if is_public else f"a CLICS package and {SCOREBOARD_FILE}"
+    print(printable(f"Wrote {written} to {out}"))
+    return Status.FINE
+
+
+def backup(folder: Path, out: Path | None) -> Status:
+    out = out or _beside(folder, f"backup-{datetime.now():%Y%m%d-%H%M%S}")
+    with opened(folder) as store:
+        contest = back_up(store, out)
+    submissions = count_of(len(contest.attempts), "submission")
+    print(printable(f"Copied the contest and {submissions} to {out}"))
+    return Status.FINE
+
+
+def password(folder: Path, login: str) -> Status:
+    with opened(folder) as store:
+        print(accounts.reset_password(store, printable(login.strip().lower())))
+    return Status.FINE

@@ -1,0 +1,30 @@
+"""Opens a contest for a command."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from labjudge.cli.options import Options
+from labjudge.contest.database import FILE_NAME
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.store import Store
+from labjudge.judging.judge import Judge
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import InputError, JudgeError
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator[Store]:
+    try:
+        with closing(Store(folder)) as store:
+            yield store
+    except Refusal as refusal:
+        raise InputError.at(folder, str(refusal)) from refusal
+    except sqlite3.Error as error:
+        raise JudgeError(f"{folder / FILE_NAME}: {error}") from error
+
+
+def judge_for(store: Store, options: Options) -> AbstractContextManager[Judge]:
+    sources = [Path(problem.source).parent for problem in store.contest().problems.values()]
+    return options.open_judge(load_languages(), [store.folder, *sources])

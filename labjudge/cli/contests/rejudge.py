@@ -1,0 +1,171 @@
+"""`judge contest rejudge`"""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from labjudge.cli.contests.opening import judge_for, opened
+from labjudge.cli.json_output import print_json
+from labjudge.cli.options import Options
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import progress_bar, table, warn
+from labjudge.contest import rejudging
+from labjudge.contest.dispatch import Dispatcher, judging_lock
+from labjudge.contest.editions import fixed_edition
+from labjudge.contest.records import Contest, ContestProblem, Edition, Judgement, Purpose, Style
+from labjudge.contest.rejudging import Difference, Preview, State
+from labjudge.contest.store import Store
+from labjudge.fileio.cells import legible
+from labjudge.fileio.settings import suggest
+from labjudge.judging.judge import Judge
+from labjudge.model.errors import InputError
+from labjudge.model.text import count_of, points_in_words, printable
+
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    folder: Path
+    problems: tuple[str, ...]
+    submission: int | None
+    applies: bool
+    drops: bool
+
+
+def rejudge(options: Options, request: Request) -> Status:
+    """The same arguments again, with --apply or --drop, settle what was previewed."""
+    with opened(request.folder) as store, judge_for(store, options) as judge:
+        subject, problems = _scope(store.contest(), request)
+        known = rejudging.rejudges(store).values()
+        number = next((r.id for r in known if (r.subject, r.state) == (subject, State.OPEN)), None)
+        if request.drops and number is None:
+            raise InputError.at(request.folder, f"no rejudge of this is open: {subject}")
+        if number is not None and not request.applies:
+            rejudging.drop(store, number)
+        if not request.drops:
+            if number is None or not request.applies:
+                fixes = {
+                    p.id: _fix(store, judge, p) if request.submission is None else None
+                    for p in problems
+                }
+                number = rejudging.start(store, subject, fixes, request.submission)
+            _wait_for(store, judge, number)
+        assert number is not None
+        preview = rejudging.preview(store, rejudging.rejudges(store)[number])
+        if request.applies:
+            rejudging.apply(store, number)
+        contest, state = store.contest(), rejudging.rejudges(store)[number].state
+
+    if options.as_json:
+        print_json(_fields(preview, state))
+    else:
+        print("\n\n".join(_sections(contest, preview, state)))
+    return Status.JUDGE_FAILED if preview.failures and not request.drops else Status.FINE
+
+
+def _scope(contest: Contest, request: Request) -> tuple[str, list[ContestProblem]]:
+    if request.submission is not None:
+        attempt = contest.attempts.get(request.submission)
+        if not attempt or attempt.purpose is Purpose.SAMPLES:
+            raise InputError.at(request.folder, f"there is no submission {request.submission}")
+        return f"Submission {attempt.id}", [contest.problems[attempt.problem_id]]
+    problems = list(contest.problems.values())
+    if not request.problems:
+        return "All problems", problems
+    names = {p.id: p for p in problems} | {p.label.lower(): p for p in problems}
+    for name in request.problems:
+        if name.lower() not in names:
+            raise InputError.at(
+                name, f"is no problem of this contest; {suggest(name, contest.problems)}"
+            )
+    chosen = [p for p in problems if any(names[name.lower()] is p for name in request.problems)]
+    return f"Problem{'s' * (len(chosen) > 1)} {', '.join(p.label for p in chosen)}", chosen
+
+
+def _fix(store: Store, judge: Judge, problem: ContestProblem) -> Edition | None:
+    rejudging.check_none_open(store, problem.id)
+    if problem.edition.is_uploaded or not Path(problem.source).exists():
+        cause = (
+            "was fixed by an upload"
+            if problem.edition.is_uploaded
+            else f"is no longer in {problem.source}"
+        )
+        warn(printable(f"problem {problem.label} {cause}; using the contest's copy"))
+        return None
+    return fixed_edition(store, judge, problem)
+
+
+def _wait_for(store: Store, judge: Judge, number: int) -> None:
+    """A server does the judging if one is running, so that live submissions still go first."""
+    left = rejudging.rejudges(store)[number].waiting
+    with ExitStack() as stack, progress_bar("Rejudging", left) as progress:
+        is_ours = False
+        while left:
+            if not is_ours:
+                with ExitStack() as attempt:
+                    if is_ours := attempt.enter_context(judging_lock(store.folder)):
+                        attempt.enter_context(Dispatcher(store, judge))
+                        stack.push(attempt.pop_all())
+            time.sleep(_POLL_SECONDS)
+            before, left = left, rejudging.rejudges(store)[number].waiting
+            progress(before - left)
+
+
+def _fields(preview: Preview, state: State) -> dict[str, object]:
+    def side(judgement: Judgement | None) -> dict[str, object] | None:
+        return {"verdict": judgement.verdict, "score": judgement.score} if judgement else None
+
+    def entry(one: Difference) -> dict[str, object]:
+        attempt = one.attempt
+        names = {"submission": attempt.id, "team": attempt.team_id, "problem": attempt.problem_id}
+        return {**names, "before": side(one.before), "after": side(one.after)}
+
+    return {
+        "id": preview.rejudge.id,
+        "state": state,
+        "judged": preview.rejudge.total,
+        "fixed": [edition.problem_id for edition in preview.fixes],
+        "changes": list(map(entry, preview.changes)),
+        "errors": list(map(entry, preview.failures)),
+    }
+
+
+def _sections(contest: Contest, preview: Preview, state: State) -> Iterator[str]:
+    if state is State.DROPPED:
+        yield "Dropped. Nothing has changed."
+        return
+
+    def text(judgement: Judgement | None) -> str:
+        if judgement and judgement.score is not None and contest.settings.style is Style.IOI:
+            return f"{judgement.verdict} {points_in_words(judgement.score)}"
+        return judgement.verdict if judgement else "pending"
+
+    for problem in (contest.problems[edition.problem_id] for edition in preview.fixes):
+        yield printable(f"Problem {problem.label} is taken as it is now in {problem.source}")
+    rows = [
+        (
+            str(one.attempt.id),
+            legible(contest.teams[one.attempt.team_id].name),
+            contest.problems[one.attempt.problem_id].label,
+            text(one.before),
+            text(one.after),
+        )
+        for one in (*preview.changes, *preview.failures)
+    ]
+    if rows:
+        yield table(("submission", "team", "problem", "before", "after"), rows, "rllll")
+    if moves := [(old, new) for old, new in preview.moves if old.rank != new.rank]:
+        ranks = [
+            (legible(contest.teams[b.team_id].name), str(a.rank), str(b.rank)) for a, b in moves
+        ]
+        yield table(("team", "rank before", "after"), ranks, "lrr")
+    if preview.failures:
+        yield f"{count_of(len(preview.failures), 'judge error')} will replace no verdict."
+    share = f"{len(preview.changes):,} of {count_of(preview.rejudge.total, 'verdict')}"
+    if state is State.APPLIED:
+        yield f"Applied: {share} changed."
+    else:
+        yield f"{share} would change. Repeat this command with --apply or --drop."

@@ -1,0 +1,114 @@
+"""Makes editions of problems, and loads them for judging."""
+
+import shutil
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from labjudge.contest.copies import copy_in, digest_of
+from labjudge.contest.records import ContestProblem, Edition, Style
+from labjudge.contest.store import Store
+from labjudge.contest.verdicts import stopping_early
+from labjudge.fileio.atomic import flush_to_disk
+from labjudge.fileio.plain_data import to_json
+from labjudge.formats.problems import find_problems, load_problems
+from labjudge.judging.judge import Judge
+from labjudge.judging.score import flawless_score
+from labjudge.judging.tasks import with_held_data
+from labjudge.judging.time_rule import with_seconds
+from labjudge.model.errors import InputError
+from labjudge.model.problem import Problem
+from labjudge.model.text import printable
+
+
+def check_fit(problem: Problem, style: Style) -> None:
+    if problem.build_rules.suite:
+        text = "is a pytest problem, and unfit for a contest: a submission can forge its tests"
+        raise InputError.at(problem.directory, text)
+    if problem.lower_is_better and style is Style.IOI:
+        text = "gives lower scores to better solutions, which IOI rules cannot rank"
+        raise InputError.at(problem.directory, text)
+
+
+def add_edition(
+    store: Store, judge: Judge, problem_id: str, original: Problem, is_uploaded: bool = False
+) -> tuple[Edition, Problem]:
+    """It is not yet in use. Also returns the problem as it will be judged."""
+    check_fit(original, store.contest().settings.style)
+    copy = copy_in(original.directory, store.folder)
+    try:
+        problem = judge.completed(load_problems([copy], judge.languages)[0])
+        cases = list(problem.root.cases())
+        most = flawless_score(problem.root)
+        edition = Edition(
+            0,
+            problem_id,
+            str(copy.relative_to(store.folder)),
+            digest_of(copy),
+            printable(problem.title),
+            max(case.limits.cpu_seconds for case in cases),
+            max(case.limits.memory_bytes for case in cases),
+            len(cases),
+            problem.root.max_score if most is None else most,
+            is_uploaded,
+        )
+        flush_to_disk(copy.parent)
+        with store.change() as change:
+            (last_id,) = change.sql.execute("SELECT coalesce(max(id), 0) FROM editions").fetchone()
+            edition = replace(edition, id=last_id + 1)
+            change.insert("editions", id=edition.id, edition=to_json(edition))
+    except BaseException:
+        shutil.rmtree(copy.parent)
+        raise
+    return edition, problem
+
+
+def fixed_edition(
+    store: Store, judge: Judge, problem: ContestProblem, upload: Path | None = None
+) -> Edition | None:
+    """From where the problem first came, or from a zip. None if nothing has changed."""
+    source = upload or Path(problem.source)
+    if not source.exists():
+        raise InputError.at(source, "is not there")
+    directories = find_problems(source)
+    if len(directories) > 1:
+        # A zip of several problems is the source of each.
+        directories = [d for d in directories if d.name == Path(problem.edition.folder).name]
+    if len(directories) != 1:
+        raise InputError.at(source, f"holds several problems, and none is {problem.id}")
+    if digest_of(directories[0]) == problem.edition.digest:
+        return None
+    (original,) = load_problems(directories, judge.languages)
+    return add_edition(store, judge, problem.id, original, upload is not None)[0]
+
+
+@dataclass(slots=True)
+class _Place:
+    lock: threading.Lock
+    problem: Problem | None = None
+
+
+class Shelf:
+    """Each edition is read and hashed once, however many submissions it judges."""
+
+    def __init__(self, store: Store, judge: Judge) -> None:
+        self._store, self._judge = store, judge
+        self._places: dict[int, _Place] = {}
+
+    def problem(self, edition: Edition) -> Problem:
+        """Raises InputError or JudgeError if the copy can no longer be used."""
+        place = self._places.setdefault(edition.id, _Place(threading.Lock()))
+        with place.lock:
+            place.problem = place.problem or self._load(edition)
+            return place.problem
+
+    def _load(self, edition: Edition) -> Problem:
+        (problem,) = load_problems([self._store.folder / edition.folder], self._judge.languages)
+        if problem.time_rule:
+            # It was measured once. A restart must not give the teams another limit.
+            root = with_seconds(problem.root, edition.cpu_seconds)
+            problem = replace(problem, root=root, time_rule=None)
+        problem = self._judge.completed(problem)
+        root = with_held_data(problem.root, self._judge.files)
+        is_icpc = self._store.contest().settings.style is Style.ICPC
+        return replace(problem, root=stopping_early(root) if is_icpc else root)

@@ -1,0 +1,34 @@
+"""Ids, labels, and the names that people type."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from itertools import count
+from string import ascii_uppercase
+
+MAX_NAME_CHARACTERS = 100
+
+_MAX_ID_CHARACTERS = 36
+_ID = re.compile(r"[a-z0-9_]([a-z0-9_.-]{0,34}[a-z0-9_-])?")
+
+
+def is_id(text: str) -> bool:
+    """By CLICS's rule, in lower case."""
+    return bool(_ID.fullmatch(text))
+
+
+def id_from(name: str, fallback: str, taken: Container[str] = ()) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9_]+", "-", plain).strip("-")[:_MAX_ID_CHARACTERS] or fallback
+    others = (f"{stem[: _MAX_ID_CHARACTERS - 6]}-{number}" for number in count(2))
+    return stem if stem not in taken else next(other for other in others if other not in taken)
+
+
+def label_at(index: int) -> str:
+    """A to Z, then AA."""
+    rounds, letter = divmod(index, len(ascii_uppercase))
+    return (label_at(rounds - 1) if rounds else "") + ascii_uppercase[letter]
+
+
+def tidy_name(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,0 +1,226 @@
+"""Rejudges. One changes nothing, not even the problem that it fixes, until it is applied."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from labjudge.contest.race import race_of
+from labjudge.contest.records import Attempt, Contest, Edition, Judgement, Purpose, Style
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.standings import Row, standings
+from labjudge.contest.store import Change, Store
+from labjudge.fileio.plain_data import from_json
+from labjudge.model.verdict import Verdict
+
+
+class State(StrEnum):
+    OPEN = "open"
+    APPLIED = "applied"
+    DROPPED = "dropped"
+
+
+@dataclass(frozen=True, slots=True)
+class Rejudge:
+    id: int
+    at_ms: int
+    subject: str
+    state: State
+    total: int
+    waiting: int
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    attempt: Attempt
+    before: Judgement | None
+    after: Judgement
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    rejudge: Rejudge
+    fixes: tuple[Edition, ...]
+    changes: tuple[Difference, ...]
+    failures: tuple[Difference, ...]
+    """The JEs. Those submissions keep the verdicts that they have."""
+    moves: tuple[tuple[Row, Row], ...]
+    """While it is open: the rows, before and after, of the teams whose result would change."""
+
+
+def start(
+    store: Store,
+    subject: str,
+    editions: Mapping[str, Edition | None],
+    attempt_id: int | None = None,
+) -> int:
+    """Of these problems, each with its fix or None; or of just one submission to one of them."""
+    with store.change() as change:
+        rejudge_id = change.insert(
+            "rejudges", at_ms=change.at_ms, subject=subject, state=State.OPEN
+        )
+        for problem_id, fix in editions.items():
+            check_none_open(store, problem_id)
+            change.insert(
+                "rejudged_problems",
+                rejudge_id=rejudge_id,
+                problem_id=problem_id,
+                edition_id=(fix or change.contest.problems[problem_id].edition).id,
+                is_fix=fix is not None,
+            )
+        chosen = [
+            (attempt.id, rejudge_id)
+            for attempt in change.contest.attempts.values()
+            if attempt.problem_id in editions
+            and attempt.purpose is not Purpose.SAMPLES
+            and attempt_id in (None, attempt.id)
+        ]
+        change.sql.executemany(
+            "INSERT INTO judgements (attempt_id, rejudge_id) VALUES (?, ?)", chosen
+        )
+    return rejudge_id
+
+
+def check_none_open(store: Store, problem_id: str) -> None:
+    query = "SELECT id FROM rejudges JOIN rejudged_problems ON rejudge_id = id"
+    if row := store.sql.execute(
+        f"{query} WHERE state = ? AND problem_id = ?", (State.OPEN, problem_id)
+    ).fetchone():
+        raise Refusal(f"Rejudge {row[0]} is open for {problem_id}. Apply or drop it first.")
+
+
+def join_open_fix(change: Change, attempt_id: int, problem_id: str) -> None:
+    """What comes in while a fix is being previewed is judged both ways, or it would be missed."""
+    change.sql.execute(
+        "INSERT INTO judgements (attempt_id, rejudge_id) SELECT ?, id"
+        " FROM rejudges JOIN rejudged_problems ON rejudge_id = id"
+        " WHERE state = ? AND problem_id = ? AND is_fix",
+        (attempt_id, State.OPEN, problem_id),
+    )
+
+
+def use_from_now_on(store: Store, edition: Edition) -> None:
+    """With no rejudge: for a fix to the statement, or one before the start."""
+    with store.change() as change:
+        check_none_open(store, edition.problem_id)
+        _put_in_use(change, edition)
+
+
+def apply(store: Store, rejudge_id: int) -> None:
+    """What has yet to be judged takes effect as it is."""
+    with store.change() as change:
+        _close(change, rejudge_id, State.APPLIED)
+        for edition in _fixes(store, rejudge_id):
+            _put_in_use(change, edition)
+        for attempt_id, judgement in judged(store, rejudge_id):
+            adopt(change, change.contest.attempts[attempt_id], judgement, is_rejudge=True)
+
+
+def drop(store: Store, rejudge_id: int) -> None:
+    with store.change() as change:
+        _close(change, rejudge_id, State.DROPPED)
+        query = "DELETE FROM judgements WHERE rejudge_id = ? AND judgement IS NULL"
+        change.sql.execute(query, (rejudge_id,))
+
+
+def adopt(change: Change, attempt: Attempt, judgement: Judgement, is_rejudge: bool) -> None:
+    if _would_count(attempt, judgement, is_rejudge):
+        change.update_attempt(attempt.id, "judgement_id", judgement.id)
+
+
+def _would_count(attempt: Attempt, new: Judgement, is_rejudge: bool) -> bool:
+    """The one that was asked for last counts, but our failure takes no verdict away."""
+    old = attempt.judgement
+    if old is None:
+        return not (is_rejudge and _has_failed(new))
+    return new.id > old.id and (_has_failed(old) or not _has_failed(new))
+
+
+def _has_failed(judgement: Judgement) -> bool:
+    return judgement.verdict is Verdict.JE
+
+
+def rejudges(store: Store) -> dict[int, Rejudge]:
+    """The latest first."""
+    rows = store.sql.execute(
+        "SELECT id, at_ms, subject, state,"
+        " (SELECT count(*) FROM judgements WHERE rejudge_id = r.id),"
+        " (SELECT count(*) FROM judgements WHERE rejudge_id = r.id AND judgement IS NULL)"
+        " FROM rejudges r ORDER BY id DESC"
+    )
+    return {
+        n: Rejudge(n, at, subject, State(state), *counts) for n, at, subject, state, *counts in rows
+    }
+
+
+def preview(store: Store, rejudge: Rejudge) -> Preview:
+    new = judged(store, rejudge.id)
+    contest = store.contest()
+    is_open = rejudge.state is State.OPEN
+    found = [
+        Difference(attempt, attempt.judgement if is_open else _before(store, attempt, after), after)
+        for attempt, after in ((contest.attempts[number], after) for number, after in new)
+    ]
+    failures = [one for one in found if _has_failed(one.after)]
+    changes = [one for one in found if not _has_failed(one.after) and _differs(contest, one)]
+    fixes = tuple(_fixes(store, rejudge.id))
+    moves = _moves(contest, fixes, changes) if is_open and (changes or fixes) else ()
+    return Preview(rejudge, fixes, tuple(changes), tuple(failures), moves)
+
+
+def _before(store: Store, attempt: Attempt, after: Judgement) -> Judgement | None:
+    rows = store.sql.execute(
+        "SELECT judgement FROM judgements j LEFT JOIN rejudges r ON r.id = rejudge_id"
+        " WHERE attempt_id = ? AND j.id < ? AND judgement IS NOT NULL AND coalesce(state, ?) = ?"
+        " ORDER BY j.id DESC",
+        (attempt.id, after.id, State.APPLIED, State.APPLIED),
+    )
+    earlier = [from_json(Judgement, text) for (text,) in rows]
+    return min(earlier, key=_has_failed, default=None)
+
+
+def _differs(contest: Contest, one: Difference) -> bool:
+    if one.before is None or one.before.verdict is not one.after.verdict:
+        return True
+    return contest.settings.style is Style.IOI and one.before.subtasks != one.after.subtasks
+
+
+def _moves(
+    contest: Contest, fixes: tuple[Edition, ...], changes: list[Difference]
+) -> tuple[tuple[Row, Row], ...]:
+    changed = {one.attempt.id: replace(one.attempt, judgement=one.after) for one in changes}
+    fixed = {e.problem_id: replace(contest.problems[e.problem_id], edition=e) for e in fixes}
+    would_be = replace(
+        contest, attempts={**contest.attempts, **changed}, problems={**contest.problems, **fixed}
+    )
+    before = {row.team_id: row for row in standings(race_of(contest))}
+
+    def result(row: Row) -> tuple[object, ...]:
+        is_ioi = contest.settings.style is Style.IOI
+        return (row.rank, row.score) if is_ioi else (row.rank, row.solved, row.total_minutes)
+
+    pairs = ((before[row.team_id], row) for row in standings(race_of(would_be)))
+    return tuple((old, new) for old, new in pairs if result(old) != result(new))
+
+
+def _close(change: Change, rejudge_id: int, state: State) -> None:
+    query = "UPDATE rejudges SET state = ? WHERE id = ? AND state = ?"
+    if not change.sql.execute(query, (state, rejudge_id, State.OPEN)).rowcount:
+        raise Refusal(f"Rejudge {rejudge_id} is not open.")
+
+
+def _put_in_use(change: Change, edition: Edition) -> None:
+    query = "UPDATE problems SET edition_id = ? WHERE id = ?"
+    change.sql.execute(query, (edition.id, edition.problem_id))
+
+
+def _fixes(store: Store, rejudge_id: int) -> list[Edition]:
+    query = "SELECT edition_id FROM rejudged_problems WHERE rejudge_id = ? AND is_fix"
+    return [
+        store.edition(number) for (number,) in store.sql.execute(query, (rejudge_id,)).fetchall()
+    ]
+
+
+def judged(store: Store, rejudge_id: int) -> list[tuple[int, Judgement]]:
+    query = "SELECT attempt_id, judgement FROM judgements WHERE rejudge_id = ?"
+    rows = store.sql.execute(f"{query} AND judgement IS NOT NULL ORDER BY id", (rejudge_id,))
+    return [(attempt_id, from_json(Judgement, text)) for attempt_id, text in rows]

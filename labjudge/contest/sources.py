@@ -1,0 +1,27 @@
+"""The submitted files, kept under their hashes. None is ever changed or removed."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from labjudge.cache.files import blob_of
+from labjudge.fileio.atomic import flush_one
+from labjudge.model.stored import Blob
+
+FOLDER = "submissions"
+
+
+def source_path(contest_folder: Path, blob: Blob) -> Path:
+    return contest_folder / FOLDER / blob.sha256
+
+
+def keep_source(contest_folder: Path, content: bytes) -> None:
+    """It is on the disk when this returns, so the database may then refer to it."""
+    path = source_path(contest_folder, blob_of([content]))
+    if not path.exists():
+        with tempfile.NamedTemporaryFile(prefix=".", dir=path.parent, delete=False) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(file.name).replace(path)
+    flush_one(path.parent)

@@ -1,0 +1,90 @@
+"""Takes a submission into the contest, durably and once."""
+
+import math
+
+from labjudge.cache.files import blob_of
+from labjudge.contest.clock import MINUTE_MS, SECOND_MS, Phase, now_ms
+from labjudge.contest.records import Contest, Purpose
+from labjudge.contest.refusal import Refusal, TooFast
+from labjudge.contest.rejudging import join_open_fix
+from labjudge.contest.sources import keep_source
+from labjudge.contest.store import Store
+from labjudge.fileio.folders import content_of
+from labjudge.fileio.plain_data import to_json
+from labjudge.model.stored import StoredFile
+from labjudge.model.submission import Submission
+from labjudge.model.text import count_of
+
+
+def submit(
+    store: Store,
+    team_id: str,
+    problem_id: str,
+    submission: Submission,
+    is_for_samples: bool,
+    form_id: str,
+) -> int:
+    """Returns its id once it is on disk. The same form, sent again, gets the same id.
+
+    Its time is taken now that all of it has arrived, and not when its upload began.
+    """
+    at_ms = now_ms()
+    contents = [content_of(file) for file in submission.files]
+    files = [
+        StoredFile(f.name, blob_of([c])) for f, c in zip(submission.files, contents, strict=True)
+    ]
+    facts = form_id, team_id, problem_id, submission.language, is_for_samples, files
+    receipt = blob_of([to_json(facts).encode()]).sha256
+
+    def earlier_id(contest: Contest) -> int | None:
+        if row := store.sql.execute(
+            "SELECT id FROM attempts WHERE receipt = ?", (receipt,)
+        ).fetchone():
+            return int(row[0])
+        _check_allowed(store, contest, team_id, is_for_samples, at_ms)
+        return None
+
+    # Asked twice, so that what is refused writes nothing to the disk.
+    if found := earlier_id(store.contest()):
+        return found
+    for content in contents:
+        keep_source(store.folder, content)
+    with store.change() as change:
+        if found := earlier_id(change.contest):
+            return found
+        is_running = change.contest.clock.phase(at_ms) is Phase.RUNNING
+        purpose = Purpose.CONTEST if is_running else Purpose.PRACTICE
+        attempt_id = change.insert(
+            "attempts",
+            team_id=team_id,
+            problem_id=problem_id,
+            language=submission.language,
+            purpose=Purpose.SAMPLES if is_for_samples else purpose,
+            at_ms=at_ms,
+            files=to_json(files),
+            receipt=receipt,
+            revision=change.revision,
+        )
+        change.insert("judgements", attempt_id=attempt_id)
+        if not is_for_samples:
+            join_open_fix(change, attempt_id, problem_id)
+    return attempt_id
+
+
+def _check_allowed(
+    store: Store, contest: Contest, team_id: str, is_for_samples: bool, at_ms: int
+) -> None:
+    """Trials of the samples are counted apart, so they never hold up a last-minute submission."""
+    if contest.clock.phase(at_ms) is Phase.BEFORE:
+        raise Refusal("The contest has not started.")
+    if contest.teams[team_id].is_disqualified:
+        raise Refusal("Your team is disqualified, and cannot submit.")
+    recent, oldest_ms = store.sql.execute(
+        "SELECT count(*), min(at_ms) FROM attempts"
+        " WHERE team_id = ? AND at_ms BETWEEN ? AND ? AND (purpose = ?) = ?",
+        (team_id, at_ms - MINUTE_MS, at_ms + MINUTE_MS, Purpose.SAMPLES, is_for_samples),
+    ).fetchone()
+    if recent >= (most := contest.settings.submissions_per_minute):
+        wait = count_of(max(math.ceil((oldest_ms + MINUTE_MS - at_ms) / SECOND_MS), 1), "second")
+        kind = "trial" if is_for_samples else "submission"
+        raise TooFast(f"The limit is {count_of(most, kind)} a minute. Send it again in {wait}.")

@@ -1,0 +1,153 @@
+"""Every route of the site, and what is common to all answers."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.limits import GIB
+from labjudge.web import api
+from labjudge.web.assets import asset
+from labjudge.web.pages import (
+    board,
+    control,
+    entry,
+    problems,
+    questions,
+    rejudges,
+    stream,
+    submissions,
+    teams,
+)
+from labjudge.web.routing import FORM_BYTES, Who, form, page
+from labjudge.web.site import Site
+from labjudge.web.visit import visit_of
+
+MAX_FIX_BYTES = GIB
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "connect-src 'self'; frame-src 'self'; form-action 'self'; frame-ancestors 'none'; "
+        "base-uri 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_ERRORS = {
+    403: "You are not logged in as somebody who may do that.",
+    404: "There is no such page.",
+}
+
+
+def routes(max_source_bytes: int) -> list[BaseRoute]:
+    # With room to spare, so that a source that is somewhat too large gets a proper message.
+    upload_bytes = 4 * max_source_bytes + FORM_BYTES
+    to_login = "/login", entry.login_page
+    to_problem = "/problems/{label}", problems.problem_page
+    to_submission = "/submissions/{id}", submissions.submission_page
+    to_questions = "/questions", questions.questions_page
+    to_control = "/jury", control.control_page
+    to_teams = "/jury/teams", teams.teams_page
+    to_fixes = "/jury/problems", rejudges.fixes_page
+    to_rejudge = "/jury/rejudges/{id}", rejudges.rejudge_page
+    return [
+        Route("/static/{name}", asset),
+        page("/live", Who.ANYONE, stream.stream),
+        page("/scoreboard/table", Who.ANYONE, board.table),
+        page("/scoreboard", Who.ANYONE, board.board_page),
+        page("/projector", Who.ANYONE, board.projector_page),
+        page("/", Who.ANYONE, problems.home_page),
+        page("/login", Who.ANYONE, entry.login_page),
+        form("/login", Who.ANYONE, entry.log_in, to_login),
+        form("/logout", Who.LOGGED_IN, entry.log_out, to_login),
+        page("/problems/{label}", Who.ANYONE, problems.problem_page),
+        page("/problems/{label}/statement.pdf", Who.ANYONE, problems.pdf),
+        page("/problems/{label}/samples.zip", Who.ANYONE, problems.samples),
+        page("/problems/{label}/files/{name:path}", Who.ANYONE, problems.statement_file),
+        form("/problems/{label}", Who.TEAM, problems.submit, to_problem, upload_bytes),
+        page("/submissions", Who.LOGGED_IN, submissions.list_page),
+        page("/submissions/{id}", Who.LOGGED_IN, submissions.submission_page),
+        page("/submissions/{id}/files/{index}", Who.LOGGED_IN, submissions.source_file),
+        form("/submissions/{id}/ignore", Who.JURY, submissions.ignore, to_submission),
+        form("/submissions/{id}/rejudge", Who.JURY, rejudges.rejudge_one, to_submission),
+        page("/questions", Who.ANYONE, questions.questions_page),
+        form("/questions", Who.TEAM, questions.ask, to_questions),
+        form("/questions/{id}/answer", Who.JURY, questions.answer, to_questions),
+        form("/announcements", Who.JURY, questions.announce, to_questions),
+        page("/jury", Who.JURY, control.control_page),
+        form("/jury/start", Who.JURY, control.start, to_control),
+        form("/jury/postpone", Who.JURY, control.postpone, to_control),
+        form("/jury/extend", Who.JURY, control.extend, to_control),
+        form("/jury/end", Who.JURY, control.end, to_control),
+        form("/jury/thaw", Who.JURY, control.thaw, to_control),
+        form("/jury/retry", Who.JURY, control.retry, to_control),
+        page("/jury/teams", Who.JURY, teams.teams_page),
+        form("/jury/teams", Who.JURY, teams.add, to_teams),
+        form("/jury/teams/{team}/password", Who.JURY, teams.reset_password, to_teams),
+        form("/jury/teams/{team}/disqualify", Who.JURY, teams.disqualify, to_teams),
+        page("/jury/problems", Who.JURY, rejudges.fixes_page),
+        form("/jury/problems/{label}/fix", Who.JURY, rejudges.fix, to_fixes, MAX_FIX_BYTES),
+        form("/jury/problems/{label}/rejudge", Who.JURY, rejudges.rejudge_problem, to_fixes),
+        page("/jury/rejudges/{id}", Who.JURY, rejudges.rejudge_page),
+        page("/jury/rejudges/{rejudge}/{id}", Who.JURY, rejudges.rejudged_page),
+        form("/jury/rejudges/{id}/apply", Who.JURY, rejudges.apply, to_rejudge),
+        form("/jury/rejudges/{id}/drop", Who.JURY, rejudges.drop, to_rejudge),
+        page("/jury/reveal", Who.JURY, board.reveal_page),
+        *api.ROUTES,
+    ]
+
+
+def make_app(site: Site) -> Starlette:
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with site.hub.running():
+            yield
+
+    app = Starlette(
+        routes=routes(site.store.contest().settings.max_source_bytes),
+        middleware=[Middleware(_with_headers)],
+        exception_handlers={
+            **dict.fromkeys((HTTPException, InputError, JudgeError, Exception), _error_page),
+            ClientDisconnect: lambda *_: Response(status_code=400),
+        },
+        lifespan=lifespan,
+    )
+    app.state.site = site
+    return app
+
+
+def _error_page(request: Request, error: Exception) -> Response:
+    visit = visit_of(request)
+    if isinstance(error, HTTPException):
+        status, text = error.status_code, _ERRORS.get(error.status_code, error.detail)
+    elif visit.is_jury:
+        status, text = 500, f"The judge failed: {error}"
+    else:
+        status, text = 500, "The judge failed. Try again, and tell the jury if it goes on."
+    response = visit.page("error.html", status, text=text)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return guarded

@@ -1,0 +1,30 @@
+"""The style sheet and the script, under names that change with their content."""
+
+from functools import cache
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from labjudge.cache.files import blob_of
+from labjudge.web.render import static_text, style_sheet
+
+
+@cache
+def _assets() -> dict[str, tuple[str, str]]:
+    return {
+        "site.css": (style_sheet(), "text/css"),
+        "site.js": (static_text("site.js"), "text/javascript"),
+        "icon.svg": (static_text("icon.svg"), "image/svg+xml"),
+    }
+
+
+@cache
+def asset_url(name: str) -> str:
+    return f"/static/{name}?{blob_of([_assets()[name][0].encode()]).sha256[:10]}"
+
+
+async def asset(request: Request) -> Response:
+    if not (found := _assets().get(request.path_params["name"])):
+        raise HTTPException(404)
+    return Response(found[0], 200, {"Cache-Control": "public, max-age=86400"}, found[1])

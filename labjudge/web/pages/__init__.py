@@ -1,0 +1,1 @@
+"""The handlers of pages and forms. `app.routes` says who may use each."""

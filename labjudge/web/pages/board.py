@@ -1,0 +1,60 @@
+"""The scoreboard, for a desk and for a projector, and the reveal."""
+
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from labjudge.contest.clock import Phase
+from labjudge.contest.queue import judge_errors, live_tickets
+from labjudge.contest.race import counts
+from labjudge.contest.reveal import board_after
+from labjudge.web.boards import table_html
+from labjudge.web.live import BOARD_CHANNELS
+from labjudge.web.visit import Visit, number_of
+
+
+def _is_public(visit: Visit) -> bool:
+    return not visit.is_jury or "public" in visit.request.query_params
+
+
+def board_page(visit: Visit) -> Response:
+    is_public = _is_public(visit)
+    return visit.page(
+        "board.html", board=visit.site.boards.current(is_public).html, is_public=is_public
+    )
+
+
+def projector_page(visit: Visit) -> Response:
+    """Always the public's board, since it is the jury who will have the projector."""
+    return visit.page("projector.html", board=visit.site.boards.current(True).html)
+
+
+async def table(visit: Visit) -> Response:
+    """While streams watch it, the hub keeps the latest one fresh enough."""
+    site, is_public = visit.site, _is_public(visit)
+    board = site.boards.latest.get(is_public)
+    if not (board and site.hub.listener_count(BOARD_CHANNELS[is_public])):
+        board = await run_in_threadpool(site.boards.current, is_public)
+    if "gzip" in visit.request.headers.get("accept-encoding", ""):
+        return Response(board.gzipped, 200, {"Content-Encoding": "gzip"}, "text/html")
+    return Response(board.html, media_type="text/html")
+
+
+def reveal_page(visit: Visit) -> Response:
+    contest = visit.contest
+    if visit.phase is not Phase.ENDED:
+        return visit.page(
+            "error.html", 409, text="The reveal can begin once the contest has ended."
+        )
+    reveal = visit.site.boards.reveal(contest, visit.at_ms)
+    done = min(number_of(visit.request.query_params.get("step", "")) or 0, len(reveal.steps))
+    # The row in focus is the one that the next step concerns, so that eyes are on it beforehand.
+    focus = reveal.steps[done] if done < len(reveal.steps) else None
+    queued = (contest.attempts.get(ticket.attempt_id) for ticket in live_tickets(visit.site.store))
+    return visit.page(
+        "reveal.html",
+        board=table_html(contest, board_after(reveal, done), focus=focus),
+        done=done,
+        total=len(reveal.steps),
+        focus=focus,
+        unjudged=len({one.id for one in (*queued, *judge_errors(contest)) if one and counts(one)}),
+    )

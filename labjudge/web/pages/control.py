@@ -1,0 +1,74 @@
+"""The jury's first page: the clock, the queue, and what needs attention."""
+
+from starlette.responses import Response
+
+from labjudge.contest import clock, queue, rejudging
+from labjudge.contest.race import counts
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.timing import set_clock
+from labjudge.web.visit import Visit, number_of
+
+_SHOWN_ROWS = 20
+
+
+def control_page(visit: Visit) -> Response:
+    store, dispatcher = visit.site.store, visit.site.dispatcher
+    attempts = visit.contest.attempts
+    waiting = [
+        attempts[t.attempt_id] for t in queue.live_tickets(store) if t.attempt_id in attempts
+    ]
+    counted = list(filter(counts, attempts.values()))
+    return visit.page(
+        "control.html",
+        shown_rows=_SHOWN_ROWS,
+        submission_count=len(counted),
+        waiting=waiting,
+        errors=queue.judge_errors(visit.contest),
+        doubtful=[one for one in counted if one.judgement and one.judgement.is_doubtful],
+        rejudges=[
+            one
+            for one in rejudging.rejudges(store).values()
+            if one.waiting or one.state is rejudging.State.OPEN
+        ],
+        pool=dispatcher.judge.executor.status(),
+    )
+
+
+def _minutes_ms(visit: Visit, least: int) -> int:
+    minutes = number_of(visit.text("minutes") or "0")
+    if minutes is None or not least <= minutes <= clock.MAX_DURATION_MS // clock.MINUTE_MS:
+        raise Refusal(f"Give a whole number of minutes, from {least} up to a year's.")
+    return minutes * clock.MINUTE_MS
+
+
+def start(visit: Visit) -> Response:
+    """In so many minutes and not at a time of day, so that no time zone comes into it."""
+    delay_ms = _minutes_ms(visit, 0)
+    set_clock(visit.site.store, lambda old, at_ms: clock.started(old, at_ms, at_ms + delay_ms))
+    return visit.redirect("/jury")
+
+
+def postpone(visit: Visit) -> Response:
+    set_clock(visit.site.store, lambda old, at_ms: clock.started(old, at_ms, None))
+    return visit.redirect("/jury")
+
+
+def extend(visit: Visit) -> Response:
+    extra_ms = _minutes_ms(visit, 1)
+    set_clock(visit.site.store, lambda old, at_ms: clock.extended(old, at_ms, extra_ms))
+    return visit.redirect("/jury", f"Extended by {clock.length_in_words(extra_ms)}.")
+
+
+def end(visit: Visit) -> Response:
+    set_clock(visit.site.store, clock.ended)
+    return visit.redirect("/jury")
+
+
+def thaw(visit: Visit) -> Response:
+    set_clock(visit.site.store, clock.thawed)
+    return visit.redirect("/jury", "Everyone can now see the final scoreboard.")
+
+
+def retry(visit: Visit) -> Response:
+    queue.retry(visit.site.store, visit.contest.attempts)
+    return visit.redirect("/jury", "They are in the queue again.")

@@ -1,0 +1,38 @@
+"""Logging in and out."""
+
+import re
+
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from labjudge.contest import accounts
+from labjudge.contest.records import JURY
+from labjudge.web.site import address_of
+from labjudge.web.visit import Visit
+
+_OWN_PATH = re.compile(r"/(\w[\w/?&=.%-]*)?", re.ASCII)
+
+
+def login_page(visit: Visit) -> Response:
+    return visit.page(
+        "login.html", next=visit.text("next") or visit.request.query_params.get("next", "")
+    )
+
+
+async def log_in(visit: Visit) -> Response:
+    """The browser gets a new token, so one that somebody planted in it is worth nothing."""
+    site, address = visit.site, address_of(visit.request)
+    login, hashed = await site.logins.check(visit.text("login"), visit.text("password"), address)
+    token = await run_in_threadpool(accounts.open_session, site.store, login, hashed)
+    home = "/jury" if login == JURY else "/"
+    response = visit.redirect(
+        visit.text("next") if _OWN_PATH.fullmatch(visit.text("next")) else home
+    )
+    visit.set_cookie(response, "", token)
+    visit.set_cookie(response, "-read", "0")
+    return response
+
+
+def log_out(visit: Visit) -> Response:
+    accounts.close_session(visit.site.store, visit.token)
+    return visit.redirect("/")

@@ -1,0 +1,106 @@
+"""The list of problems, a problem's page and files, and submitting."""
+
+import secrets
+from dataclasses import replace
+
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+
+from labjudge.contest import submitting
+from labjudge.contest.hand_in import hand_in
+from labjudge.contest.offer import languages_for
+from labjudge.contest.race import race_of
+from labjudge.contest.records import ContestProblem
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.standings import standings
+from labjudge.web.papers import Paper
+from labjudge.web.visit import Visit
+
+_RECENT = 8
+# A picture can be an SVG, and an attachment anything. Neither may run as part of the site.
+_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
+
+
+def home_page(visit: Visit) -> Response:
+    cells, own = {}, []
+    if team := visit.team:
+        own = visit.attempts()
+        alone = replace(
+            visit.contest,
+            teams={team.id: replace(team, is_disqualified=False)},
+            attempts={attempt.id: attempt for attempt in reversed(own)},
+        )
+        cells = {cell.problem_id: cell for cell in standings(race_of(alone))[0].cells}
+    return visit.page("home.html", cells=cells, attempts=own[:_RECENT])
+
+
+def _paper(visit: Visit) -> tuple[ContestProblem, Paper]:
+    problem = visit.problem()
+    return problem, visit.site.paper(problem.edition, problem.label)
+
+
+def problem_page(visit: Visit) -> Response:
+    problem, paper = _paper(visit)
+    own = visit.attempts() if visit.team else []
+    return visit.page(
+        "problem.html",
+        problem=problem,
+        paper=paper,
+        languages={
+            k: visit.site.offered[k] for k in languages_for(paper.problem, visit.site.offered)
+        },
+        attempts=[attempt for attempt in own if attempt.problem_id == problem.id][:_RECENT],
+        form_id=secrets.token_urlsafe(12),
+    )
+
+
+def pdf(visit: Visit) -> Response:
+    if not (path := _paper(visit)[1].statement.pdf):
+        raise HTTPException(404)
+    # A browser's PDF viewer does not start under the site's own policy.
+    headers = {"Content-Security-Policy": "frame-ancestors 'self'"}
+    return FileResponse(path, 200, headers, "application/pdf")
+
+
+def samples(visit: Visit) -> Response:
+    problem, paper = _paper(visit)
+    if not paper.samples_zip:
+        raise HTTPException(404)
+    headers = {"Content-Disposition": f'attachment; filename="{problem.label}-samples.zip"'}
+    return Response(paper.samples_zip, 200, headers, "application/zip")
+
+
+def statement_file(visit: Visit) -> Response:
+    statement, name = _paper(visit)[1].statement, visit.request.path_params["name"]
+    if name not in statement.files:
+        raise HTTPException(404)
+    path = statement.files[name]
+    return FileResponse(path, 200, _INERT, filename=name if name in statement.attachments else None)
+
+
+def submit(visit: Visit) -> Response:
+    assert visit.login
+    site, (problem, paper) = visit.site, _paper(visit)
+    is_for_samples = visit.text("action") == "samples"
+    if is_for_samples and not paper.samples:
+        raise Refusal("This problem has no samples to try.")
+    uploads = [
+        (upload.filename, upload.file.read())
+        for upload in visit.form.getlist("files")
+        if isinstance(upload, UploadFile) and upload.filename
+    ]
+    submission = hand_in(
+        uploads,
+        visit.text("source"),
+        visit.text("language"),
+        site.languages,
+        languages_for(paper.problem, site.offered),
+        paper.problem.id,
+        visit.contest.settings.max_source_bytes,
+    )
+    form_id = visit.text("form_id") or secrets.token_urlsafe(12)
+    number = submitting.submit(
+        site.store, visit.login, problem.id, submission, is_for_samples, form_id
+    )
+    return visit.redirect(f"/submissions/{number}")

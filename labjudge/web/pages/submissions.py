@@ -1,0 +1,71 @@
+"""The list of submissions, and one with its source and cases."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from labjudge.contest import queue
+from labjudge.contest.records import Attempt
+from labjudge.fileio.text import clean
+from labjudge.model.text import printable_lines
+from labjudge.web.reports import report_of
+from labjudge.web.visit import Visit, number_of
+
+PAGE_ROWS = 100
+
+
+def list_page(visit: Visit) -> Response:
+    query = visit.request.query_params
+    chosen = {name: query[name] for name in ("team", "problem", "verdict") if query.get(name)}
+    found: Iterable[Attempt] = visit.attempts()
+    if "team" in chosen:
+        found = (one for one in found if one.team_id == chosen["team"])
+    if "problem" in chosen:
+        problem_id = visit.problem(chosen["problem"]).id
+        found = (one for one in found if one.problem_id == problem_id)
+    if "verdict" in chosen:
+        found = (
+            a
+            for a in found
+            if (a.judgement.verdict if a.judgement else "waiting") == chosen["verdict"]
+        )
+    if before := number_of(query.get("before", "")):
+        found = (one for one in found if one.id < before)
+    rows = list(found)
+    has_more = len(rows) > PAGE_ROWS
+    older = urlencode({**chosen, "before": rows[PAGE_ROWS - 1].id}) if has_more else ""
+    return visit.page("submissions.html", attempts=rows[:PAGE_ROWS], chosen=chosen, older=older)
+
+
+def submission_page(visit: Visit) -> Response:
+    attempt, store = visit.attempt(), visit.site.store
+    sources = [(f.name, printable_lines(clean(store.read_source(f)))) for f in attempt.files]
+    return visit.page(
+        "submission.html",
+        attempt=attempt,
+        problem=visit.contest.problems[attempt.problem_id],
+        report=report_of(visit.site, attempt, attempt.judgement, visit.is_jury)
+        if attempt.judgement
+        else None,
+        sources=sources,
+    )
+
+
+def source_file(visit: Visit) -> Response:
+    files, index = visit.attempt().files, visit.number_in_path("index")
+    if index >= len(files):
+        raise HTTPException(404)
+    name = quote(PurePosixPath(files[index].name).name, safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return Response(
+        visit.site.store.read_source(files[index]), 200, headers, "application/octet-stream"
+    )
+
+
+def ignore(visit: Visit) -> Response:
+    attempt = visit.attempt()
+    queue.set_ignored(visit.site.store, attempt.id, visit.text("undo") == "")
+    return visit.redirect(f"/submissions/{attempt.id}")

@@ -1,0 +1,37 @@
+"""Fills the site's templates. It needs nothing of the `web` extra, so that an export does not."""
+
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from labjudge.contest.clock import Phase, length_in_words
+from labjudge.contest.records import Purpose, Style
+from labjudge.display.templating import templates_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def static_text(name: str) -> str:
+    return (files("labjudge.web") / "static" / name).read_text("utf-8")
+
+
+@cache
+def style_sheet() -> str:
+    own = ("site.css", "board.css", "statement.css")
+    return "\n".join([render("base.css"), render("difference.css"), *map(static_text, own)])
+
+
+@cache
+def _environment() -> "Environment":
+    from markupsafe import escape
+
+    # `as_typed` is for a form that is shown again, where even an odd character must stay as it is.
+    environment = templates_of("labjudge.web")
+    environment.filters.update(length_of_time=length_in_words, as_typed=escape)
+    environment.globals.update(Phase=Phase, Purpose=Purpose, Style=Style)
+    return environment

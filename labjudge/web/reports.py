@@ -1,0 +1,63 @@
+"""What a submission's page says of its result."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from labjudge.contest.records import Attempt, Judgement, Purpose, Style
+from labjudge.contest.verdicts import subtask_groups
+from labjudge.display.captions import without_folders
+from labjudge.display.cases import Shown, shown_case
+from labjudge.display.ratings import rating_of
+from labjudge.judging.student_view import student_view
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.result import JUDGE_ERROR_FEEDBACK, Outcome
+from labjudge.model.verdict import Verdict
+from labjudge.web.site import Site
+
+_MOST_WITH_DATA = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    message: str
+    subtasks: tuple[tuple[str, Fraction, Fraction | None], ...] = ()
+    """Names, scores and the most that each gives."""
+    shown: tuple[Shown, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    """For the jury: all of them."""
+    toolchain: str = ""
+
+
+def report_of(site: Site, attempt: Attempt, judgement: Judgement, is_for_jury: bool) -> Report:
+    """A team is told nothing of single hidden cases.
+
+    Their exit codes, times and memory would each let a program smuggle out the hidden input.
+    """
+    result, edition = site.store.result(judgement), site.store.edition(judgement.edition_id)
+    try:
+        problem = site.dispatcher.shelf.problem(edition)
+    except (InputError, JudgeError) as error:
+        return Report(str(error) if is_for_jury else JUDGE_ERROR_FEEDBACK)
+    if not is_for_jury:
+        result = student_view(result, problem)
+    cases = {case.name: case for case in problem.root.cases()}
+    outcomes = tuple(case.outcome for case in result.cases)
+    if is_for_jury:
+        worth_showing = [o for o in outcomes if rating_of(o) is not Verdict.AC]
+    else:
+        samples = (o for o in outcomes if cases[o.case].is_sample and o.verdict is not Verdict.JE)
+        is_trial = attempt.purpose is Purpose.SAMPLES
+        worth_showing = [o for o in samples if is_trial or rating_of(o) is not Verdict.AC]
+    shown = (shown_case(cases[o.case], o, problem) for o in worth_showing[:_MOST_WITH_DATA])
+    most = {group.name: group.max_score for group in subtask_groups(problem.root)}
+    is_scored = (
+        site.store.contest().settings.style is Style.IOI and attempt.purpose is not Purpose.SAMPLES
+    )
+    subtasks = [(name, score, most.get(name)) for name, score in judgement.subtasks if name]
+    return Report(
+        result.message if is_for_jury else without_folders(result.message, [site.store.folder]),
+        tuple(row for row in subtasks if is_scored and (row[1] or row[2] != 0)),
+        tuple(shown),
+        outcomes if is_for_jury else (),
+        result.toolchain,
+    )

@@ -1,0 +1,106 @@
+"""Makes routes of handlers. Who may ask, and whether a form is genuine, is checked only here."""
+
+import hmac
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from enum import Enum, auto
+from urllib.parse import quote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from labjudge.contest.hand_in import MAX_FILES
+from labjudge.contest.refusal import Refusal, TooFast
+from labjudge.fileio.scratch import as_named
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.limits import KIB
+from labjudge.web.visit import Visit, visit_of
+
+Handler = Callable[[Visit], Response | Awaitable[Response]]
+"""A plain function runs in a thread, and so may wait for the disk."""
+
+FORM_BYTES = 64 * KIB
+_MOST_FIELDS = 20
+_SHOWN_MISTAKES = 20
+
+
+class Who(Enum):
+    ANYONE = auto()
+    LOGGED_IN = auto()
+    TEAM = auto()
+    JURY = auto()
+
+
+def page(path: str, who: Who, handler: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        visit = visit_of(request)
+        if who is not Who.ANYONE and visit.login is None:
+            return visit.redirect(f"/login?next={quote(visit.url, safe='')}")
+        _check_access(visit, who)
+        return await _call(handler, visit)
+
+    return Route(path, endpoint, methods=["GET"], max_body_size=FORM_BYTES)
+
+
+def form(
+    path: str, who: Who, handler: Handler, back: tuple[str, Handler], max_bytes: int = FORM_BYTES
+) -> Route:
+    """`back` is the path and the handler of the form's page, which shows a refusal."""
+
+    async def endpoint(request: Request) -> Response:
+        _check_access(visit_of(request), who)
+        async with request.form(
+            max_files=MAX_FILES, max_fields=_MOST_FIELDS, max_part_size=max_bytes
+        ) as fields:
+            # An upload can take long, and a password can be reset meanwhile.
+            visit = replace(visit_of(request), form=fields)
+            _check_access(visit, who)
+            try:
+                if not hmac.compare_digest(visit.text("csrf").encode(), visit.csrf.encode()):
+                    raise _Forged("That form was out of date, or cookies are off. Send it again.")
+                return await _call(handler, visit)
+            except (Refusal, InputError, JudgeError) as refusal:
+                names = {key: quote(value, safe="") for key, value in request.path_params.items()}
+                visit = replace(visit, url=back[0].format(**names), error=_in_words(visit, refusal))
+                response = await _call(back[1], visit)
+                response.status_code = _STATUSES.get(type(refusal), 400)
+                return response
+
+    return Route(path, endpoint, methods=["POST"], max_body_size=max_bytes)
+
+
+class _Forged(Refusal):
+    pass
+
+
+_STATUSES: dict[type[Exception], int] = {TooFast: 429, _Forged: 403}
+
+
+def _check_access(visit: Visit, who: Who) -> None:
+    is_allowed = {
+        Who.ANYONE: True,
+        Who.LOGGED_IN: visit.login is not None,
+        Who.TEAM: visit.team is not None,
+        Who.JURY: visit.is_jury,
+    }
+    if not is_allowed[who]:
+        raise HTTPException(403)
+
+
+async def _call(handler: Handler, visit: Visit) -> Response:
+    is_quick = inspect.iscoroutinefunction(handler)
+    answer = handler(visit) if is_quick else await run_in_threadpool(handler, visit)
+    return answer if isinstance(answer, Response) else await answer
+
+
+def _in_words(visit: Visit, error: Exception) -> str:
+    """What is wrong with a problem may quote its hidden data."""
+    if isinstance(error, Refusal):
+        return str(error)
+    if not visit.is_jury:
+        return "The judge failed, and nothing was submitted. Tell the jury."
+    return as_named("\n".join(str(error).splitlines()[:_SHOWN_MISTAKES]))

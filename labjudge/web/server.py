@@ -1,0 +1,96 @@
+"""Serves the site until it is told to stop."""
+
+import contextlib
+import gc
+import ipaddress
+import resource
+import socket
+import sys
+from collections.abc import Callable
+
+import psutil
+import uvicorn
+
+from labjudge.model.errors import InputError
+from labjudge.web.app import make_app
+from labjudge.web.site import Site
+
+_BACKLOG = 2048
+_WANTED_DESCRIPTORS = 16_384
+_GRACE_SECONDS = 3
+# A page passes between threads several times, and each time waits this long behind a busy one.
+_SWITCH_SECONDS = 0.001
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        is_both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
+        return socket.create_server(
+            address, family=family, backlog=_BACKLOG, dualstack_ipv6=is_both
+        )
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        text = f"cannot listen there: {cause}; choose another --host or --port"
+        raise InputError.at(f"{host}:{port}", text) from error
+
+
+def urls_of(listener: socket.socket) -> list[str]:
+    """For a socket on all interfaces, those at which other machines may reach it."""
+    host, port, *_ = listener.getsockname()
+    hosts = [host]
+    if ipaddress.ip_address(host).is_unspecified:
+        states = psutil.net_if_stats()
+        hosts = [
+            entry.address
+            for name, entries in psutil.net_if_addrs().items()
+            for entry in entries
+            if entry.family == socket.AF_INET
+            and name in states
+            and states[name].isup
+            and not name.startswith(("lo", "docker", "br-", "virbr"))
+        ] or ["127.0.0.1"]
+    return [f"http://{f'[{one}]' if ':' in one else one}:{port}/" for one in hosts]
+
+
+def is_private(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def serve(site: Site, listener: socket.socket, proxy: str, on_ready: Callable[[], None]) -> None:
+    """`proxy` is the address whose X-Forwarded headers are believed."""
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            on_ready()
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            site.hub.close()
+            await super().shutdown(sockets)
+
+    _allow_many_connections()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    config = uvicorn.Config(
+        make_app(site),
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        forwarded_allow_ips=proxy,
+        backlog=_BACKLOG,
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    gc.freeze()  # Or each full collection stops every page while it goes through the modules.
+    Server(config).run([listener])
+
+
+def _allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = (
+        _WANTED_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _WANTED_DESCRIPTORS)
+    )
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,57 @@
+"""All that the routes share."""
+
+import base64
+from functools import lru_cache
+
+from starlette.requests import Request
+
+from labjudge.contest import accounts
+from labjudge.contest.dispatch import Dispatcher
+from labjudge.contest.records import Edition
+from labjudge.contest.store import Store
+from labjudge.languages.registry import Languages
+from labjudge.web.boards import Boards
+from labjudge.web.live import Hub
+from labjudge.web.logins import Logins
+from labjudge.web.papers import Paper, paper_of
+
+_KEPT_PAPERS = 200
+
+
+class Site:
+    def __init__(self, store: Store, dispatcher: Dispatcher, offered: Languages) -> None:
+        self.store, self.dispatcher, self.offered = store, dispatcher, offered
+        self.languages = dispatcher.judge.languages
+        self.boards = Boards(store)
+        self.hub = Hub(store, self.boards)
+        self.logins = Logins(store)
+        self.paper = lru_cache(_KEPT_PAPERS)(self._paper)
+        self.notices: dict[str, str] = {}
+        """By session, what its next page is to say of the form that it has just sent."""
+        (self.cookie_name,) = store.sql.execute("SELECT cookie_name FROM contest").fetchone()
+
+    async def api_login(self, request: Request) -> str | None:
+        """From HTTP Basic, or else the cookie. Raises Refusal for a wrong password."""
+        scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "basic":
+            return accounts.login_of(self.store, request.cookies.get(self.cookie_name, ""))
+        try:
+            login, _, password = base64.b64decode(encoded).decode().partition(":")
+        except ValueError:
+            login = password = ""
+        return (await self.logins.check(login, password, address_of(request)))[0]
+
+    def language_name(self, key: str) -> str:
+        return self.languages[key].name if key in self.languages else key
+
+    def _paper(self, edition: Edition, label: str) -> Paper:
+        return paper_of(self.dispatcher.shelf.problem(edition), label, self.languages)
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""

@@ -1,0 +1,183 @@
+// Keeps a page up to date. Without it, everything still works by reloading.
+"use strict";
+
+const page = document.body.dataset;
+const $ = (selector) => document.querySelector(selector);
+const $$ = (selector) => [...document.querySelectorAll(selector)];
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+// Changes only what differs, so that focus, typing and open sections outlast an update.
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
+  if (old.matches("[data-keep], input, textarea")) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || name === "selected" || value === old.getAttribute(name)) continue;
+    value === null ? old.removeAttribute(name) : old.setAttribute(name, value);
+  }
+  morphChildren(old, fresh);
+}
+
+function morphChildren(old, fresh) {
+  // Nodes pair off by id, and forms by their action too, so no field ends up in another form.
+  const keyOf = (node) =>
+    [node.nodeName, ...["id", "action", "name"].map((name) => node.getAttribute?.(name))].join();
+  const spare = new Map();
+  for (const node of [...old.childNodes].reverse()) {
+    const key = keyOf(node);
+    spare.has(key) ? spare.get(key).push(node) : spare.set(key, [node]);
+  }
+  const wanted = [...fresh.childNodes].map((node) => {
+    const twin = spare.get(keyOf(node))?.pop();
+    if (twin) morph(twin, node);
+    return twin ?? node;
+  });
+  for (const nodes of spare.values()) nodes.forEach((node) => node.remove());
+  // Moving an element would take its focus away, so the others move around it.
+  let next = old.firstChild;
+  for (const node of wanted) {
+    if (node === next || node.contains(document.activeElement)) next = node.nextSibling;
+    else old.insertBefore(node, next);
+  }
+}
+
+async function load(url, target) {
+  const response = await fetch(url, { headers: { "X-Refresh": "1" } });
+  if (response.redirected) return location.assign(response.url);
+  if (!response.ok) throw new Error(response.statusText);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (target === document.body) {
+    // Its forms would no longer be taken.
+    if (fresh.body.dataset.login !== page.login) return location.reload();
+    document.title = fresh.title;
+    page.since = fresh.body.dataset.since;
+    loadedAt = performance.now();
+  }
+  const tops = new Map($$(".board tbody tr").map((row) => [row, row.offsetTop]));
+  morphChildren(target, fresh.body);
+  const moves = [...tops].map(([row, top]) => [row, top - row.offsetTop]);
+  for (const [row, distance] of isCalm ? [] : moves.filter(([, distance]) => distance)) {
+    row.animate({ translate: [`0 ${distance}px`, "0 0"] }, { duration: 700, easing: "ease-in-out" });
+  }
+  decorate();
+}
+
+// News that comes during a fetch leads to one more fetch, not to one for each piece.
+function refresher(url, target, spread_ms) {
+  let isWanted = false, isBusy = false;
+  return async () => {
+    isWanted = true;
+    if (isBusy) return;
+    for (isBusy = true; isWanted; await sleep(page.login === "jury" ? 500 : 50)) {
+      await sleep(Math.random() * spread_ms);
+      isWanted = false;
+      await load(url, target()).catch(() => ((isWanted = true), sleep(3000)));
+    }
+    isBusy = false;
+  };
+}
+
+function stayLive() {
+  const board = $("[data-board]")?.dataset.board ?? "";
+  const whole = refresher(page.url, () => document.body, 0);
+  const refresh = {
+    own: whole,
+    // Everyone hears these at once, and need not ask at once.
+    all: () => sleep(Math.random() * 1000).then(whole),
+    board: refresher(`/scoreboard/table?${board}`, () => $("#board"), 400),
+  };
+  let stream;
+  function connect() {
+    stream?.close();
+    // A browser opens only six connections to a server, so hidden tabs must not hold one.
+    if (document.hidden) return;
+    const own = (stream = new EventSource(`/live?since=${page.since}&board=${board}`));
+    own.onopen = () => ($("#offline").hidden = true);
+    own.onmessage = (event) => refresh[event.data]();
+    own.onerror = async () => {
+      await sleep(3000);
+      if (own !== stream || document.hidden || own.readyState === own.OPEN) return;
+      $("#offline").hidden = false;
+      if (own.readyState === own.CLOSED) connect();
+    };
+  }
+  document.addEventListener("visibilitychange", connect);
+  connect();
+}
+
+// Counts from what the server said, so the visitor's own clock does not matter.
+let loadedAt = performance.getEntriesByType("navigation")[0]?.responseStart ?? 0;
+function tick() {
+  for (const clock of $$("[data-left-ms]")) {
+    const left = Math.max(Math.ceil((clock.dataset.leftMs - performance.now() + loadedAt) / 1000), 0);
+    const two = (number) => String(Math.floor(number) % 60).padStart(2, "0");
+    const text = `${Math.floor(left / 3600)}:${two(left / 60)}:${two(left)}`;
+    if (clock.textContent !== text) clock.firstChild.nodeValue = text;
+  }
+}
+
+function decorate() {
+  tick();
+  if (!$(".stage")) document.getElementById(`team-${page.login}`)?.classList.add("own");
+  $(".focus")?.scrollIntoView({ block: "center", behavior: isCalm ? "auto" : "smooth" });
+}
+
+// A projector shows the top for longer, then pages down through the rest.
+async function roll() {
+  for (;;) {
+    await sleep(scrollY ? 8000 : 20000);
+    const isAtEnd = scrollY + innerHeight >= document.body.scrollHeight - 20;
+    scrollTo({ top: isAtEnd ? 0 : scrollY + 0.7 * innerHeight, behavior: isCalm ? "auto" : "smooth" });
+  }
+}
+
+let stepping = Promise.resolve();
+function step(id) {
+  stepping = stepping.then(async () => {
+    const url = document.getElementById(id)?.href;
+    if (url) await load(url, document.body).then(() => history.replaceState(null, "", url));
+  }).catch(() => location.reload());
+}
+
+document.addEventListener("keydown", (event) => {
+  const link = $$("[data-keys]").find((one) => one.dataset.keys.split(",").includes(event.key));
+  if (link && !event.altKey && !event.target.matches("button")) event.preventDefault(), step(link.id);
+});
+
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-keys]")) event.preventDefault(), step(event.target.id);
+  if (event.target.matches("[data-copies]")) {
+    // The clipboard API is not there over plain HTTP.
+    getSelection().selectAllChildren(event.target.closest("figure").querySelector("pre"));
+    document.execCommand("copy");
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// Pasted code is still there after a trial of the samples. It stays in this tab and login only.
+const draftKey = (field) => `${page.login} ${field.dataset.draft}`;
+for (const field of $$("[data-draft]")) field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
+if (!page.login) sessionStorage.clear();
+
+document.addEventListener("input", ({ target }) => {
+  if (target.dataset.draft) sessionStorage.setItem(draftKey(target), target.value);
+  if (target.dataset.maxBytes) {
+    const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    const most = `${Math.floor(target.dataset.maxBytes / 1024)} KiB`;
+    target.setCustomValidity(bytes > target.dataset.maxBytes ? `That is more than ${most}.` : "");
+    target.reportValidity();
+  }
+});
+
+// So that reloading does not send a form again.
+if (page.url || page.lands) history.replaceState(null, "", (page.url ?? page.lands) + location.hash);
+if (page.url) stayLive();
+if ($("[data-rolls]")) roll();
+setInterval(tick, 250);
+decorate();

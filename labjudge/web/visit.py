@@ -1,0 +1,145 @@
+"""One request: who makes it, what they sent, and how to answer them."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from labjudge.contest import accounts
+from labjudge.contest.clock import Phase, now_ms
+from labjudge.contest.messages import messages_for, threads_of
+from labjudge.contest.records import JURY, Attempt, Contest, ContestProblem, Message, Team
+from labjudge.web.assets import asset_url
+from labjudge.web.render import render
+from labjudge.web.site import Site, site_of
+
+COOKIE_SECONDS = 30 * 24 * 3600
+
+_TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
+_NUMBER = re.compile(r"\d{1,15}", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    request: Request
+    site: Site
+    contest: Contest
+    at_ms: int
+    token: str
+    """The browser's cookie. Even a visitor has one, which guards the login form."""
+    login: str | None
+    url: str
+    """Of the page that is shown, which after a refused form is not the request's."""
+    form: FormData = field(default_factory=FormData)
+    error: str = ""
+
+    @property
+    def is_jury(self) -> bool:
+        return self.login == JURY
+
+    @property
+    def team(self) -> Team | None:
+        return self.contest.teams.get(self.login or "")
+
+    @property
+    def phase(self) -> Phase:
+        return self.contest.clock.phase(self.at_ms)
+
+    @property
+    def csrf(self) -> str:
+        return hashlib.sha256(f"form:{self.token}".encode()).hexdigest()
+
+    @property
+    def problems(self) -> list[ContestProblem]:
+        """Every page takes its problems from here, so none shows one before the start."""
+        may_see = self.is_jury or self.phase is not Phase.BEFORE
+        return list(self.contest.problems.values()) if may_see else []
+
+    def problem(self, label: str | None = None) -> ContestProblem:
+        wanted = (label or self.request.path_params["label"]).upper()
+        if not (found := next((p for p in self.problems if p.label == wanted), None)):
+            raise HTTPException(404)
+        return found
+
+    def attempts(self) -> list[Attempt]:
+        """Those that the visitor may read, the latest first."""
+        latest_first = reversed(list(self.contest.attempts.values()))
+        if self.is_jury:
+            return list(latest_first)
+        return [attempt for attempt in latest_first if attempt.team_id == self.login]
+
+    def attempt(self) -> Attempt:
+        attempt = self.contest.attempts.get(self.number_in_path("id"))
+        if not attempt or not (self.is_jury or attempt.team_id == self.login):
+            raise HTTPException(404)
+        return attempt
+
+    def messages(self) -> list[Message]:
+        if self.is_jury:
+            return list(self.contest.messages)
+        return messages_for(self.contest, self.login, self.at_ms)
+
+    def text(self, name: str) -> str:
+        value = self.form.get(name)
+        return value if isinstance(value, str) else ""
+
+    def number_in_path(self, name: str) -> int:
+        if (number := number_of(self.request.path_params[name])) is None:
+            raise HTTPException(404)
+        return number
+
+    def page(self, template: str, status: int = 200, **values: object) -> Response:
+        is_refresh = "x-refresh" in self.request.headers
+        html = render(
+            template,
+            visit=self,
+            contest=self.contest,
+            asset_url=asset_url,
+            notice="" if is_refresh else self.site.notices.pop(self.token, ""),
+            **{"unread": self._unread(), "latest": self._latest(), **values},
+        )
+        response = HTMLResponse(html, status)
+        if self.token != self.request.cookies.get(self.site.cookie_name):
+            self.set_cookie(response, "", self.token)
+        return response
+
+    def redirect(self, url: str, notice: str = "") -> Response:
+        if notice:
+            self.site.notices[self.token] = notice
+        return RedirectResponse(url, 303)
+
+    def set_cookie(self, response: Response, suffix: str, value: str) -> None:
+        is_secure = self.request.url.scheme == "https"
+        name = self.site.cookie_name + suffix
+        response.set_cookie(name, value, COOKIE_SECONDS, secure=is_secure, httponly=True)
+
+    def _unread(self) -> list[Message]:
+        if self.is_jury:
+            return [thread.first for thread in threads_of(self.messages()) if thread.is_waiting]
+        read = number_of(self.request.cookies.get(f"{self.site.cookie_name}-read", "")) or 0
+        # Counted, since one on a problem can appear at the start, among those that have been read.
+        from_jury = [message for message in self.messages() if not message.from_team]
+        return from_jury[read:]
+
+    def _latest(self) -> Attempt | None:
+        attempts = reversed(list(self.contest.attempts.values())) if self.team else ()
+        return next((attempt for attempt in attempts if attempt.team_id == self.login), None)
+
+
+def visit_of(request: Request) -> Visit:
+    site, at_ms = site_of(request), now_ms()
+    token = request.cookies.get(site.cookie_name, "")
+    login = accounts.login_of(site.store, token) if token else None
+    token = token if _TOKEN.fullmatch(token) else accounts.new_token()
+    query = request.scope["query_string"].decode("latin-1")
+    url = quote(request.scope["path"]) + (f"?{query}" if query else "")
+    return Visit(request, site, site.store.contest(), at_ms, token, login, url)
+
+
+def number_of(text: str) -> int | None:
+    return int(text) if _NUMBER.fullmatch(text.strip()) else None

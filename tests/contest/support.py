@@ -1,0 +1,96 @@
+"""Makes contests, and runs them through the library."""
+
+import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import count
+
+from labjudge.contest import clock, submitting
+from labjudge.contest.create import add_problems, create_contest
+from labjudge.contest.dispatch import Dispatcher
+from labjudge.contest.records import Settings
+from labjudge.contest.teams import Entrant, add_teams
+from labjudge.contest.timing import set_clock
+from labjudge.formats.problems import find_problems, load_problems
+from labjudge.judging.local import local_judge
+from labjudge.languages.registry import load_languages
+from tests.support import make_problem, submission_of
+
+HIDDEN_INPUT, HIDDEN_ANSWER = "73910", "147820"
+CASES = {"sample/1": ("2\n", "4\n"), "secret/1": (f"{HIDDEN_INPUT}\n", f"{HIDDEN_ANSWER}\n")}
+TITLE = "Quince doubling"
+WRONG = "print(4)\n"
+"""It passes the sample."""
+
+_form_ids = count()
+
+
+def make_problems(folder):
+    files = {"statement.md": "Print $2n$ for the medlar."}
+    make_problem(folder / "problems" / "double", CASES, f"name: {TITLE}", files)
+    return folder / "problems"
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return found
+
+
+class Club:
+    """A contest of the teams owl and elk that lasts 5 hours, the last of them frozen."""
+
+    def __init__(self, folder, judge, problems, **settings):
+        folder.mkdir()
+        self.judge = judge
+        rules = Settings("club", "Club night", **{"submissions_per_minute": 1000, **settings})
+        self.store, jury = create_contest(
+            folder, rules, clock.Clock(5 * clock.HOUR_MS, clock.HOUR_MS)
+        )
+        add_problems(
+            self.store,
+            judge,
+            load_problems(find_problems(problems), judge.languages),
+            lambda _: None,
+        )
+        slips = add_teams(self.store, [Entrant("Owl", "owl"), Entrant("Elk", "elk")])
+        self.passwords = {slip.login: slip.password for slip in (jury, *slips)}
+
+    @property
+    def contest(self):
+        return self.store.contest()
+
+    def go_to(self, minute):
+        """Moves the contest, and all that has been submitted, so that it is now that minute."""
+        old_ms = self.contest.clock.start_ms
+        start_ms = clock.now_ms() - minute * clock.MINUTE_MS
+        with self.store.change() as change:
+            shift = start_ms - (old_ms or start_ms), change.revision
+            change.sql.execute("UPDATE attempts SET at_ms = at_ms + ?, revision = ?", shift)
+        set_clock(self.store, lambda old, _: replace(old, start_ms=start_ms))
+
+    def submit(self, team, source, problem="double", samples=False, form_id=None):
+        submission = replace(submission_of({"main.py": source}), language="python")
+        form_id = form_id or str(next(_form_ids))
+        return submitting.submit(self.store, team, problem, submission, samples, form_id)
+
+    def settle(self):
+        query = "SELECT count(*) FROM judgements WHERE judgement IS NULL"
+        until(lambda: self.store.sql.execute(query).fetchone() == (0,))
+
+    def judge_all(self):
+        with Dispatcher(self.store, self.judge):
+            self.settle()
+
+    def verdicts(self):
+        return [a.judgement and a.judgement.verdict for a in self.contest.attempts.values()]
+
+
+@contextmanager
+def club_in(folder, problems=None, worker_count=2, **settings):
+    with local_judge(load_languages(), worker_count=worker_count) as judge:
+        club = Club(folder / "club", judge, problems or make_problems(folder), **settings)
+        with closing(club.store):
+            yield club

@@ -1,0 +1,95 @@
+"""Serves a contest on loopback, from a thread or as the real command, and visits it."""
+
+import json
+import re
+import subprocess
+import threading
+from contextlib import ExitStack, closing, contextmanager
+
+import httpx
+import uvicorn
+
+from labjudge.contest.dispatch import Dispatcher
+from labjudge.web.app import make_app
+from labjudge.web.server import listen, urls_of
+from labjudge.web.site import Site
+from tests.contest.support import until
+from tests.support import JUDGE
+
+
+class Visitor(httpx.Client):
+    """A browser without scripts. It follows no redirect."""
+
+    def __init__(self, url, **options):
+        super().__init__(base_url=url, trust_env=False, verify=False, timeout=60, **options)
+        self._csrf = None
+
+    @property
+    def csrf(self):
+        self._csrf = (
+            self._csrf or re.search(r'name="csrf" value="(\w+)"', self.get("/login").text)[1]
+        )
+        return self._csrf
+
+    def send_form(self, path, files=None, **fields):
+        return self.post(path, data={"csrf": self.csrf, **fields}, files=files)
+
+    def log_in(self, login, password):
+        answer = self.send_form("/login", login=login, password=password)
+        self._csrf = None
+        return answer
+
+    def submit(self, source, label="A", **fields):
+        return self.send_form(
+            f"/problems/{label}", **{"source": source, "language": "python", **fields}
+        )
+
+
+class Served:
+    def __init__(self, club, site, url, stack):
+        self.club, self.site, self.url, self._stack = club, site, url, stack
+
+    def visitor(self, login=None, **options):
+        visitor = self._stack.enter_context(Visitor(self.url, **options))
+        if login:
+            assert visitor.log_in(login, self.club.passwords[login]).status_code == 303
+        return visitor
+
+
+@contextmanager
+def serving(club):
+    """From a thread of this process, with judging going on."""
+    offered = {key: club.judge.languages[key] for key in ("python", "c")}
+    with (
+        Dispatcher(club.store, club.judge) as dispatcher,
+        closing(listen("127.0.0.1", 0)) as listener,
+    ):
+        site = Site(club.store, dispatcher, offered)
+
+        class Server(uvicorn.Server):
+            async def shutdown(self, sockets=None):
+                site.hub.close()
+                await super().shutdown(sockets)
+
+        server = Server(uvicorn.Config(make_app(site), log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        (url,) = urls_of(listener)
+        thread.start()
+        try:
+            until(lambda: server.started)
+            with ExitStack() as stack:
+                yield Served(club, site, url, stack)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def serve_command(folder, *flags, **options):
+    """Yields the process and its address."""
+    arguments = [*JUDGE, "contest", "serve", folder, "--json", "--port", "0", *map(str, flags)]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process, json.loads(process.stdout.readline())["urls"][0]
+        finally:
+            process.terminate()
