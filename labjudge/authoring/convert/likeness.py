@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from labjudge.formats.writing.package import Loss, Package
-from labjudge.formats.writing.parts import groups_in
-from labjudge.formats.writing.referees import referees_of
+from labjudge.formats.writing.parts import groups_in, has_only_referee_scores
 from labjudge.judging.score import score
 from labjudge.model.problem import Case, Group, Problem
-from labjudge.model.procedure import Scoring
 from labjudge.model.result import Outcome, Result
 from labjudge.model.text import score_in_words, some_of
 from labjudge.model.verdict import Verdict
@@ -22,9 +20,8 @@ _FAILURES = (Verdict.WA, Verdict.TLE, Verdict.RTE)
 
 
 def unlisted_losses(before: Problem, after: Problem, package: Package) -> list[Loss]:
-    """Graders and referees that must give a score are not run, so they are taken on trust."""
-    referees = (referee for case in before.root.cases() for referee in referees_of(case))
-    if any(referee.scoring is Scoring.REQUIRED for referee in referees):
+    """Graders and referees that give the scores are not run, so they are taken on trust."""
+    if any(map(has_only_referee_scores, before.root.cases())):
         return []
     if any(group.grader for group in groups_in(before.root)):
         return []

@@ -110,6 +110,12 @@ def groups_in(group: Group) -> Iterator[Group]:
             yield from groups_in(child)
 
 
+def has_only_referee_scores(case: Case) -> bool:
+    """Whether its own points say nothing of what passing it earns."""
+    is_required = any(referee.scoring is Scoring.REQUIRED for referee in referees_of(case))
+    return is_required or (_is_open(case) and not case.points)
+
+
 def _rule_in_effect(group: Group) -> VerdictRule | None:
     """None where no more than one child can fail, so that the first failure is also the worst."""
     rule, count = group.verdict_rule, len(group.children) - len(group.unscored)
@@ -214,8 +220,7 @@ class _Walk:
 
     def _bounded(self, case: Case, group: Group) -> Case:
         """Where only a referee gives scores, the group's maximum says what a case is worth."""
-        is_required = any(referee.scoring is Scoring.REQUIRED for referee in referees_of(case))
-        if not (is_required or (_is_open(case) and not case.points)) or not group.max_score:
+        if not has_only_referee_scores(case) or not group.max_score:
             return case
         if group.score_rule is not ScoreRule.SUM or len(group.children) == 1:
             return replace(case, points=group.max_score)

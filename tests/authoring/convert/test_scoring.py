@@ -162,3 +162,18 @@ def test_a_difference_that_no_writer_listed_is_found_by_scoring(tmp_path):
     assert loss.changes_scores
     assert re.search("with 50 points, and now gives .* with 0 points", loss.text)
     assert not unlisted_losses(before, before, Package())
+
+
+def test_scores_that_only_a_validator_gives_are_not_called_lost(tmp_path):
+    files = {
+        "problem.yaml": "type: scoring\nvalidation: custom",
+        ".timelimit": "1",
+        "data/secret/testdata.yaml": "accept_score: 0\nrange: 0 100",
+        "data/testdata.yaml": "range: 0 100",
+        "data/secret/1.in": "",
+        "data/secret/1.ans": "",
+        "output_validators/v.py": "import sys\nopen(sys.argv[3] + 'score.txt', 'w').write('70')",
+        "submissions/accepted/a.py": "# @EXPECTED_SCORE@: 70",
+    }
+    after = trip(load(write_files(tmp_path / "p", files)), tmp_path, OURS)
+    assert (after.problem.root.max_score, after.serious) == (100, [])
