@@ -1,26 +1,46 @@
 """Copies a problem into the contest, so that no edit reaches the teams until the jury says so."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from labjudge.cache.files import blob_of
 from labjudge.fileio.folders import entries, is_tools_own, unreadable
 from labjudge.fileio.text import chunks
-from labjudge.model.errors import InputError
+from labjudge.model.errors import InputError, Mistake
 
 FOLDER = "copies"
 
 
-def copy_in(directory: Path, contest_folder: Path) -> Path:
-    """The copy has the same name, in a folder of its own."""
+@contextmanager
+def copying_in(directory: Path, contest_folder: Path) -> Iterator[Path]:
+    """The copy has the same name, in a folder of its own. It goes again if the block fails."""
     if contest_folder.resolve().is_relative_to(directory.resolve()):
         raise InputError.at(directory, "holds the contest's folder; keep the two apart")
-    target = Path(
-        tempfile.mkdtemp(prefix="", dir=contest_folder / FOLDER), directory.resolve().name
-    )
+    holder = contest_folder / FOLDER / secrets.token_hex(8)
+    target = holder / directory.resolve().name
+    holder.mkdir()
+    with ExitStack() as undo:
+        undo.callback(shutil.rmtree, holder)
+        _copy(directory, target)
+        try:
+            yield target
+        except InputError as error:
+            raise InputError(_as_original(m, target, directory) for m in error.mistakes) from error
+        undo.pop_all()
+
+
+def _as_original(mistake: Mistake, copy: Path, original: Path) -> Mistake:
+    if not Path(mistake.path).is_relative_to(copy):
+        return mistake
+    return replace(mistake, path=original / Path(mistake.path).relative_to(copy))
+
+
+def _copy(directory: Path, target: Path) -> None:
     target.mkdir()
     for name, path, link in _contents(directory):
         if link:
@@ -32,7 +52,6 @@ def copy_in(directory: Path, contest_folder: Path) -> Path:
                 shutil.copy(path, target / name)
             except PermissionError as error:
                 raise unreadable(path, error) from error
-    return target
 
 
 def digest_of(directory: Path) -> str:

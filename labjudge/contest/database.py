@@ -49,6 +49,8 @@ CREATE TABLE attempts (
     revision INTEGER NOT NULL  -- The contest's, when this row last changed.
 );
 CREATE INDEX attempts_by_revision ON attempts (revision);
+-- Or SQLite reads every attempt for each judgement that a dropped rejudge deletes.
+CREATE INDEX attempts_by_judgement ON attempts (judgement_id);
 CREATE INDEX attempts_by_team ON attempts (team_id, at_ms);
 CREATE TABLE rejudges (
     id INTEGER PRIMARY KEY,

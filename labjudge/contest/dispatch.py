@@ -68,6 +68,7 @@ class Dispatcher:
         self._stopped.set()
         self._woken.set()
         self._thread.join()
+        self._store.listeners.remove(self._woken.set)
 
     def _serve(self) -> None:
         while not self._stopped.is_set():

@@ -1,11 +1,10 @@
 """Makes editions of problems, and loads them for judging."""
 
-import shutil
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labjudge.contest.copies import copy_in, digest_of
+from labjudge.contest.copies import copying_in, digest_of
 from labjudge.contest.records import ContestProblem, Edition, Style
 from labjudge.contest.store import Store
 from labjudge.contest.verdicts import stopping_early
@@ -35,8 +34,7 @@ def add_edition(
 ) -> tuple[Edition, Problem]:
     """It is not yet in use. Also returns the problem as it will be judged."""
     check_fit(original, store.contest().settings.style)
-    copy = copy_in(original.directory, store.folder)
-    try:
+    with copying_in(original.directory, store.folder) as copy:
         problem = judge.completed(load_problems([copy], judge.languages)[0])
         cases = list(problem.root.cases())
         most = flawless_score(problem.root)
@@ -57,9 +55,6 @@ def add_edition(
             (last_id,) = change.sql.execute("SELECT coalesce(max(id), 0) FROM editions").fetchone()
             edition = replace(edition, id=last_id + 1)
             change.insert("editions", id=edition.id, edition=to_json(edition))
-    except BaseException:
-        shutil.rmtree(copy.parent)
-        raise
     return edition, problem
 
 

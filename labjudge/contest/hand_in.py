@@ -75,6 +75,8 @@ def _names(languages: Languages, keys: Sequence[str]) -> str:
 
 
 def _uploaded(uploads: Sequence[tuple[str, bytes]], max_bytes: int) -> tuple[File, ...]:
+    if len(uploads) > MAX_FILES:
+        raise Refusal(f"A submission can have {MAX_FILES} files at most.")
     # Some browsers send the whole path.
     files = tuple(File(PureWindowsPath(name).name, content) for name, content in uploads)
     if len(files) == 1 and PurePosixPath(files[0].name).suffix.lower() == ".zip":

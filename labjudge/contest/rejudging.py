@@ -128,11 +128,16 @@ def adopt(change: Change, attempt: Attempt, judgement: Judgement, is_rejudge: bo
 
 
 def _would_count(attempt: Attempt, new: Judgement, is_rejudge: bool) -> bool:
-    """The one that was asked for last counts, but our failure takes no verdict away."""
-    old = attempt.judgement
-    if old is None:
+    if attempt.judgement is None:
         return not (is_rejudge and _has_failed(new))
-    return new.id > old.id and (_has_failed(old) or not _has_failed(new))
+    return _weight(new) > _weight(attempt.judgement)
+
+
+def _weight(judgement: Judgement) -> tuple[int, ...]:
+    """Our failure takes no verdict or score away. Then the newest edition wins, then the last
+    judgement to be asked for, so the order in which they end makes no difference."""
+    has_score = judgement.score is not None
+    return not _has_failed(judgement), has_score, judgement.edition_id, judgement.id
 
 
 def _has_failed(judgement: Judgement) -> bool:
@@ -161,6 +166,8 @@ def preview(store: Store, rejudge: Rejudge) -> Preview:
         for attempt, after in ((contest.attempts[number], after) for number, after in new)
     ]
     failures = [one for one in found if _has_failed(one.after)]
+    if is_open:
+        found = [one for one in found if _would_count(one.attempt, one.after, is_rejudge=True)]
     changes = [one for one in found if not _has_failed(one.after) and _differs(contest, one)]
     fixes = tuple(_fixes(store, rejudge.id))
     moves = _moves(contest, fixes, changes) if is_open and (changes or fixes) else ()
@@ -170,12 +177,11 @@ def preview(store: Store, rejudge: Rejudge) -> Preview:
 def _before(store: Store, attempt: Attempt, after: Judgement) -> Judgement | None:
     rows = store.sql.execute(
         "SELECT judgement FROM judgements j LEFT JOIN rejudges r ON r.id = rejudge_id"
-        " WHERE attempt_id = ? AND j.id < ? AND judgement IS NOT NULL AND coalesce(state, ?) = ?"
-        " ORDER BY j.id DESC",
+        " WHERE attempt_id = ? AND j.id < ? AND judgement IS NOT NULL AND coalesce(state, ?) = ?",
         (attempt.id, after.id, State.APPLIED, State.APPLIED),
     )
     earlier = [from_json(Judgement, text) for (text,) in rows]
-    return min(earlier, key=_has_failed, default=None)
+    return max(earlier, key=_weight, default=None)
 
 
 def _differs(contest: Contest, one: Difference) -> bool:
@@ -209,6 +215,8 @@ def _close(change: Change, rejudge_id: int, state: State) -> None:
 
 
 def _put_in_use(change: Change, edition: Edition) -> None:
+    if edition.id < change.contest.problems[edition.problem_id].edition.id:
+        raise Refusal(f"A later fix of {edition.problem_id} is in use.")
     query = "UPDATE problems SET edition_id = ? WHERE id = ?"
     change.sql.execute(query, (edition.id, edition.problem_id))
 

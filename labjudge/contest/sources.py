@@ -1,7 +1,6 @@
 """The submitted files, kept under their hashes. None is ever changed or removed."""
 
-import os
-import tempfile
+import secrets
 from pathlib import Path
 
 from labjudge.cache.files import blob_of
@@ -19,9 +18,11 @@ def keep_source(contest_folder: Path, content: bytes) -> None:
     """It is on the disk when this returns, so the database may then refer to it."""
     path = source_path(contest_folder, blob_of([content]))
     if not path.exists():
-        with tempfile.NamedTemporaryFile(prefix=".", dir=path.parent, delete=False) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(path)
+        draft = path.with_name(f".{secrets.token_hex(8)}")
+        try:
+            draft.write_bytes(content)
+            flush_one(draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
     flush_one(path.parent)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from labjudge.contest.accounts import Secret, new_secret
+from labjudge.contest.accounts import new_secret
 from labjudge.contest.names import MAX_NAME_CHARACTERS, is_id, tidy_name
 from labjudge.contest.records import JURY, Team
 from labjudge.contest.refusal import Refusal
@@ -118,7 +118,7 @@ def add_teams(store: Store, entrants: Sequence[Entrant]) -> list[Slip]:
         taken = {*teams, *(one.login for one in entrants)}
         free = (login for n in count(len(teams) + 1) if (login := f"team{n}") not in taken)
         named = [one if one.login else replace(one, login=next(free)) for one in entrants]
-        pairs: list[tuple[Entrant, Secret]] = list(zip(named, secrets, strict=True))
+        pairs = list(zip(named, secrets, strict=True))
         for one, secret in pairs:
             change.insert("accounts", login=one.login, password_hash=secret.hashed)
             change.insert("teams", id=one.login, name=one.name, organisation=one.organisation)

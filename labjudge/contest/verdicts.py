@@ -58,14 +58,14 @@ def judgement_of(
     times_ms: tuple[int, int],
 ) -> Judgement:
     verdict, outcomes = result.verdict, [case.outcome for case in result.cases]
-    if purpose is Purpose.SAMPLES:
-        falls_short = any(outcome.credit < 1 for outcome in outcomes)
+    failures = [o.verdict for o in outcomes if o.verdict not in (Verdict.AC, Verdict.JE)]
+    if purpose is Purpose.SAMPLES or problem.lower_is_better or edition.max_score is None:
+        # There is no full score to reach, so each case must be passed in full.
+        falls_short = bool(failures) or any(outcome.credit < 1 for outcome in outcomes)
     else:
-        most = None if problem.lower_is_better else edition.max_score
-        falls_short = most is not None and (result.score or 0) < most
+        falls_short = (result.score or 0) < edition.max_score
     if style is Style.ICPC and verdict is Verdict.AC and falls_short:
-        failures = (o.verdict for o in outcomes if o.verdict not in (Verdict.AC, Verdict.JE))
-        verdict = next(failures, Verdict.WA)
+        verdict = failures[0] if failures else Verdict.WA
     return Judgement(
         judgement_id,
         edition.id,

@@ -18,6 +18,7 @@ from labjudge.contest import clock as clocks
 from labjudge.contest.create import MAX_PROBLEMS, add_problems, create_contest, new_folder
 from labjudge.contest.editions import check_fit
 from labjudge.contest.names import MAX_NAME_CHARACTERS, id_from, tidy_name
+from labjudge.contest.offer import wanted_languages
 from labjudge.contest.records import Contest, Settings, Style
 from labjudge.contest.teams import Entrant, Slip, add_teams, read_teams
 from labjudge.contest.timing import set_clock
@@ -27,7 +28,7 @@ from labjudge.fileio.times import parse_length, parse_time
 from labjudge.fileio.values import parse_size
 from labjudge.formats.problems import find_problems, load_problems, private_folders
 from labjudge.formats.submissions import MAX_SOURCE_BYTES
-from labjudge.languages.registry import Languages, language_id, load_languages, on_offer
+from labjudge.languages.registry import Languages, language_id, load_languages
 from labjudge.model.errors import InputError
 from labjudge.model.limits import size_in_words
 from labjudge.model.problem import Problem
@@ -101,9 +102,11 @@ def _settings(request: Request, languages: Languages) -> Settings:
         text = f"can be {size_in_words(MAX_SOURCE_BYTES)} at most (a bare number is MiB)"
         raise InputError.at("--source-limit", text)
 
+    usable = wanted_languages(Settings("", name), languages)
+
     def known(spelling: str) -> str:
-        if not (key := language_id(languages, spelling)):
-            text = f"{quoted(spelling)} is not known; {suggest(spelling, on_offer(languages))}"
+        if not (key := language_id(usable, spelling)):
+            text = f"{quoted(spelling)} is no language for a contest; {suggest(spelling, usable)}"
             raise InputError.at("--languages", text)
         return key
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from labjudge.cli.contests.opening import judge_for, opened
@@ -37,27 +37,27 @@ class Request:
 
 def rejudge(options: Options, request: Request) -> Status:
     """The same arguments again, with --apply or --drop, settle what was previewed."""
-    with opened(request.folder) as store, judge_for(store, options) as judge:
-        subject, problems = _scope(store.contest(), request)
-        known = rejudging.rejudges(store).values()
-        number = next((r.id for r in known if (r.subject, r.state) == (subject, State.OPEN)), None)
-        if request.drops and number is None:
-            raise InputError.at(request.folder, f"no rejudge of this is open: {subject}")
-        if number is not None and not request.applies:
+    with opened(request.folder) as store:
+        before = store.contest()
+        subject, problems = _scope(before, request)
+        number = _previewed(store, request, subject)
+        if request.drops:
+            if number is None:
+                raise InputError.at(request.folder, f"no rejudge of this is open: {subject}")
             rejudging.drop(store, number)
-        if not request.drops:
-            if number is None or not request.applies:
-                fixes = {
-                    p.id: _fix(store, judge, p) if request.submission is None else None
-                    for p in problems
-                }
-                number = rejudging.start(store, subject, fixes, request.submission)
-            _wait_for(store, judge, number)
-        assert number is not None
+        else:
+            with judge_for(store, options) as judge:
+                if number is None or not request.applies:
+                    if number is not None:
+                        rejudging.drop(store, number)
+                    fixes = _fixes(store, judge, problems, request.submission is None)
+                    number = rejudging.start(store, subject, fixes, request.submission)
+                _wait_for(store, judge, number)
         preview = rejudging.preview(store, rejudging.rejudges(store)[number])
         if request.applies:
             rejudging.apply(store, number)
-        contest, state = store.contest(), rejudging.rejudges(store)[number].state
+        contest = replace(store.contest(), problems=before.problems)
+        state = rejudging.rejudges(store)[number].state
 
     if options.as_json:
         print_json(_fields(preview, state))
@@ -85,8 +85,27 @@ def _scope(contest: Contest, request: Request) -> tuple[str, list[ContestProblem
     return f"Problem{'s' * (len(chosen) > 1)} {', '.join(p.label for p in chosen)}", chosen
 
 
+def _previewed(store: Store, request: Request, subject: str) -> int | None:
+    """With nothing named, --apply and --drop mean the only one that is open, whoever began it."""
+    known = {r.subject: r.id for r in rejudging.rejudges(store).values() if r.state is State.OPEN}
+    names_nothing = not request.problems and request.submission is None
+    if names_nothing and (request.applies or request.drops) and known:
+        if len(known) > 1:
+            text = f"several rejudges are open ({'; '.join(known)}); name one, or use the site"
+            raise InputError.at(request.folder, text)
+        (subject,) = known
+    return known.get(subject)
+
+
+def _fixes(
+    store: Store, judge: Judge, problems: list[ContestProblem], takes_edits: bool
+) -> dict[str, Edition | None]:
+    for problem in problems:
+        rejudging.check_none_open(store, problem.id)
+    return {p.id: _fix(store, judge, p) if takes_edits else None for p in problems}
+
+
 def _fix(store: Store, judge: Judge, problem: ContestProblem) -> Edition | None:
-    rejudging.check_none_open(store, problem.id)
     if problem.edition.is_uploaded or not Path(problem.source).exists():
         cause = (
             "was fixed by an upload"
@@ -143,8 +162,13 @@ def _sections(contest: Contest, preview: Preview, state: State) -> Iterator[str]
             return f"{judgement.verdict} {points_in_words(judgement.score)}"
         return judgement.verdict if judgement else "pending"
 
-    for problem in (contest.problems[edition.problem_id] for edition in preview.fixes):
-        yield printable(f"Problem {problem.label} is taken as it is now in {problem.source}")
+    for fix in preview.fixes:
+        problem = contest.problems[fix.problem_id]
+        source = "an upload" if fix.is_uploaded else problem.source
+        yield printable(f"Problem {problem.label} is taken as it is now in {source}")
+        # A limit that comes from timing the solutions can move without anybody's having asked.
+        if (old_seconds := problem.edition.cpu_seconds) != fix.cpu_seconds:
+            yield f"Its time limit goes from {old_seconds:g} s to {fix.cpu_seconds:g} s."
     rows = [
         (
             str(one.attempt.id),
