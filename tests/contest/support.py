@@ -8,12 +8,16 @@ from itertools import count
 from labjudge.contest import clock, submitting
 from labjudge.contest.create import add_problems, create_contest
 from labjudge.contest.dispatch import Dispatcher
+from labjudge.contest.race import race_of
 from labjudge.contest.records import Settings
+from labjudge.contest.standings import standings
 from labjudge.contest.teams import Entrant, add_teams
 from labjudge.contest.timing import set_clock
 from labjudge.formats.problems import find_problems, load_problems
+from labjudge.judging.judge import Judge
 from labjudge.judging.local import local_judge
 from labjudge.languages.registry import load_languages
+from labjudge.model.errors import JudgeError
 from tests.support import make_problem, submission_of
 
 HIDDEN_INPUT, HIDDEN_ANSWER = "73910", "147820"
@@ -94,3 +98,31 @@ def club_in(folder, problems=None, worker_count=2, **settings):
         club = Club(folder / "club", judge, problems or make_problems(folder), **settings)
         with closing(club.store):
             yield club
+
+
+def solved_and_time(contest):
+    return {row.team_id: (row.solved, row.total_minutes) for row in standings(race_of(contest))}
+
+
+def scores(contest):
+    return {row.team_id: row.score for row in standings(race_of(contest))}
+
+
+def watched(judge, before):
+    """A judge that first hands each entry to `before`, which may hold it up or raise."""
+
+    class Watched(Judge):
+        def results(self, entries, progress=None):
+            entries = list(entries)
+            for entry in entries:
+                before(entry)
+            return super().results(entries, progress)
+
+    return Watched(judge.executor, judge.files, judge.languages, judge.reuse_runs)
+
+
+def broken(judge):
+    def fail(_):
+        raise JudgeError("the disk is on fire")
+
+    return watched(judge, fail)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labjudge.fileio.times import parse_span, parse_time, parse_zone
+from labjudge.fileio.times import parse_length, parse_span, parse_time, parse_zone
 
 TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1))
 SPELLINGS = [
@@ -65,3 +65,24 @@ def test_zones_go_by_place():
     for name in ("EST", "../../etc/passwd"):
         with pytest.raises(ValueError, match="expected a zone"):
             parse_zone(name)
+
+
+@given(st.integers(0, 200), st.integers(0, 59))
+def test_a_length_in_any_spelling(hours, minutes):
+    spellings = (
+        f"{hours}:{minutes:02}",
+        f"{hours}:{minutes:02}:00",
+        f"{hours}h{minutes}m",
+        f" {hours} Hours {minutes} min ",
+        f"{60 * hours + minutes}",
+        f"{hours}.0h {60 * minutes}s",
+    )
+    assert set(map(parse_length, spellings)) == {timedelta(hours=hours, minutes=minutes)}
+
+
+@pytest.mark.parametrize(
+    "text", ["", "h", "-1h", "1,5h", "1.5", "1:5", "1:60", "5ms", "1e3s", None]
+)
+def test_what_is_not_clearly_a_length_is_refused(text):
+    with pytest.raises(ValueError, match="expected a length such as"):
+        parse_length(text)

@@ -1,0 +1,78 @@
+import pytest
+
+from labjudge.contest import accounts
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.teams import MAX_TEAMS, Entrant, add_teams, read_teams
+from labjudge.model.errors import InputError
+
+
+def read(folder, content):
+    path = folder / "teams.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    entrants, unused = read_teams(path)
+    return [(one.name, one.login, one.organisation) for one in entrants], unused
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name,login,organisation\n"Älg, elk",007,KTH\nOwl,,\n',
+        "\ufeffTeam Name;User name;University\r\nÄlg, elk;007;KTH\r\n;;\r\nOwl\r\n",
+        "Spring cup\n\nAFFILIATION\tID\tTeam\nKTH \t 007\tA\u0308lg,  elk\n\t\tOwl",
+    ],
+)
+def test_a_list_as_people_save_it(tmp_path, text):
+    assert read(tmp_path, text) == ([("Älg, elk", "007", "KTH"), ("Owl", "", "")], [])
+
+
+def test_logins_alone_will_do_and_other_columns_are_named(tmp_path):
+    assert read(tmp_path, "login,password\nOwl,x\n") == ([("Owl", "owl", "")], ["password"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "has no header row"),
+        ("Owl\nElk\n", "has no header row"),
+        ("name\n", "lists no teams"),
+        ("school\nKTH\n", "no column of names"),
+        ("name,Name\nOwl,Elk\n", "two columns called name"),
+        ("name\nOwl\nOWL\n", "csv:3: there is already a team called"),
+        ("name,login\nOwl,a\nElk,A\n", "csv:3: the login .a. is taken"),
+        ("name,login\nOwl,Jury\n", "the login .jury. is taken"),
+        ("name,login\nOwl,a/b\n", "cannot be a login"),
+        ("name,login\n,owl\n", "csv:2: a team needs a name"),
+        (f"name\n{'x' * 101}\n", "100 characters at most"),
+        ("name\nÄlg\n".encode("cp1252"), "csv:2: is not UTF-8"),
+        pytest.param("name\n" + "x\n" * (MAX_TEAMS + 1), "more than 2,000 teams", id="too many"),
+    ],
+)
+def test_a_bad_list_names_the_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_made_up_logins_avoid_those_that_are_asked_for(club):
+    slips = add_teams(club.store, [Entrant("Ant"), Entrant("Bee", "team3"), Entrant("Cod")])
+    assert [slip.login for slip in slips] == ["team4", "team3", "team5"]
+
+
+def test_teams_are_added_all_or_none(club):
+    with pytest.raises(Refusal, match="already a team"):
+        add_teams(club.store, [Entrant("Ant"), Entrant("owl")])
+    assert list(club.contest.teams) == ["owl", "elk"]
+
+
+def test_a_reset_ends_the_old_password_and_its_sessions(club):
+    store, old = club.store, club.passwords["owl"]
+    hashed = accounts.password_hash(store, "owl")
+    assert accounts.is_password(hashed, old.upper().replace("-", " "))
+    token = accounts.open_session(store, "owl", hashed)
+    assert accounts.login_of(store, token) == "owl"
+    new = accounts.reset_password(store, "owl")
+    assert accounts.login_of(store, token) is None
+    with pytest.raises(Refusal, match="just been reset"):
+        accounts.open_session(store, "owl", hashed)
+    hashed = accounts.password_hash(store, "owl")
+    assert (accounts.is_password(hashed, old), accounts.is_password(hashed, new)) == (False, True)
+    assert not any(secret in "".join(store.sql.iterdump()) for secret in (old, new, token))
