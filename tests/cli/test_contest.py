@@ -1,0 +1,229 @@
+import csv
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from labjudge.cli.app import run_command_line
+from labjudge.contest import accounts, clock, rejudging
+from labjudge.contest.dispatch import Dispatcher
+from labjudge.contest.store import Store
+from tests.contest.support import WRONG, broken, club_in, make_problems, until
+from tests.support import DOUBLER, ROOT, command, command_json, write_files
+from tests.web.support import Visitor, serve_command
+
+TWO_HOURS_EAST = {"TZ": "XXX-2"}
+
+
+@pytest.fixture
+def club(tmp_path):
+    """Owl has solved it at minute 10. Elk failed then, and solved it in the freeze."""
+    with club_in(tmp_path, languages=("python",)) as club:
+        club.go_to(10)
+        club.submit("owl", DOUBLER)
+        club.submit("elk", WRONG)
+        club.go_to(250)
+        club.submit("elk", DOUBLER)
+        club.judge_all()
+        yield club
+
+
+@pytest.fixture
+def contest(tmp_path, monkeypatch, capsys):
+    """Runs `judge contest` in this process, where a new one would add only its start-up."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["judge", "contest", *map(str, arguments)])
+        return subprocess.CompletedProcess(arguments, run_command_line(), *capsys.readouterr())
+
+    return run
+
+
+def stored(folder):
+    with closing(Store(folder)) as store:
+        return store.contest()
+
+
+def fix(folder):
+    files = {"cases/secret/1.out": "4\n", "problem.yaml": "time_limit: 2"}
+    write_files(folder / "problems" / "double", files)
+
+
+def test_init_makes_slips_whose_passwords_work_and_now_is_now_in_any_zone(tmp_path):
+    make_problems(tmp_path)
+    (tmp_path / "teams.csv").write_text("name,shirt\n=Owl <b>,M\nElk,L\n")
+    flags = "--teams", "teams.csv", "--start", "now"
+    earliest_ms = clock.now_ms()
+    done = command("contest", "init", "club", *flags, "--json", cwd=tmp_path, env=TWO_HOURS_EAST)
+    made, folder = json.loads(done.stdout), tmp_path / "club"
+    assert "not used: shirt" in done.stderr
+    assert (made["id"], made["problems"]) == ("club", [{"label": "A", "id": "double"}])
+    with closing(Store(folder)) as store:
+        assert earliest_ms <= store.contest().clock.start_ms <= clock.now_ms()
+        for slip in (made["jury"], *made["teams"]):
+            hashed = accounts.password_hash(store, slip["login"])
+            assert accounts.is_password(hashed, slip["password"])
+    first, page = made["teams"][0]["password"], (folder / "passwords.html").read_text()
+    rows = list(csv.reader((folder / "passwords.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[1] == ["team1", first, "'=Owl <b>"]
+    assert first in page
+    assert "=Owl &lt;b&gt;" in page
+    assert made["jury"]["password"] not in page
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_init_in_an_empty_folder_with_every_setting(tmp_path):
+    problems, folder = make_problems(tmp_path), tmp_path / "Vår cup"
+    folder.mkdir()
+    inode = folder.stat().st_ino
+    flags = (
+        *("--problems", problems, "--start", "2099-03-08 18:00", "--name", " Spring  cup"),
+        *("--scoring", "IOI", "--duration", "2h30m", "--freeze", "0:15", "--penalty", 5),
+        *("--compile-penalty", "--languages", "Python, c++", "--source-limit", "1KiB", "--rate", 3),
+    )
+    done = command("contest", "init", ".", *flags, cwd=folder, env=TWO_HOURS_EAST)
+    assert "It starts at 2099-03-08 18:00:00 (UTC+0200)" in done.stdout
+    made, start = stored(folder), datetime(2099, 3, 8, 16, tzinfo=UTC)
+    assert made.clock == clock.Clock(9_000_000, 900_000, start.timestamp() * 1000)
+    expected = "var-cup", "Spring cup", "ioi", 5, True, ("python", "cpp"), 1024, 3
+    assert made.settings == type(made.settings)(*expected)
+    assert folder.stat().st_ino == inode
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--duration", "soon"], "--duration: expected a length"),
+        (["--duration", "0"], "from a second to a year"),
+        (["--duration", "999999d"], "from a second to a year"),
+        (["--duration", "1h", "--freeze", "2h"], "longer than the contest"),
+        (["--start", "2099-03-08"], "no time of day"),
+        (["--start", "2001-03-08 18:00"], "over already"),
+        (["--languages", "pyton"], "python"),
+        (["--languages", "executable"], "no language for a contest"),
+        (["--source-limit", "256"], "a bare number is MiB"),
+        (["--name", "x" * 101], "100 characters"),
+        (["--rate", "0"], "--rate"),
+        (["--teams", "none.csv"], "cannot be read"),
+        (["--problems", "none"], "no such problem"),
+        (["--problems", ROOT / "labjudge/authoring/templates/pytest"], "is a pytest problem"),
+    ],
+)
+def test_a_bad_init_says_why_and_makes_nothing(tmp_path, contest, flags, message):
+    problems = make_problems(tmp_path)
+    done = contest("init", "club", *flags)
+    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (2, "", [problems])
+    assert message in done.stderr
+
+
+def test_bad_requests_change_nothing(club, contest, tmp_path):
+    before = club.contest
+    (tmp_path / "old.zip").write_text("mine")
+    requests = {
+        "init club": "is already there",
+        "init problems/double/inner": "keep the two apart",
+        "serve problems": "is not a contest",
+        "standings nowhere": "nowhere",
+        "rejudge club dobule": "double",
+        "rejudge club --submission 9": "no submission 9",
+        "rejudge club A --submission 1": "not both",
+        "rejudge club --apply --drop": "choose",
+        "rejudge club --drop": "is open",
+        "export club problems": "is already there",
+        "export club old.zip": "is already there",
+        "backup club club": "is already there",
+        "backup club old.zip/inner": "cannot be made",
+        "password club yak": "no login yak",
+    }
+    for request, message in requests.items():
+        done = contest(*request.split())
+        assert (done.returncode, message in done.stderr) == (2, True), (request, done.stderr)
+    assert (club.contest, (tmp_path / "old.zip").read_text()) == (before, "mine")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["club", "old.zip", "problems"]
+
+
+def test_standings_export_and_password(club, contest, tmp_path):
+    def rows(*arguments):
+        return [line.split() for line in contest("standings", *arguments).stdout.splitlines()[2:4]]
+
+    owl = ["1", "Owl", "1", "10", "*1/10"]
+    assert rows("club") == [owl, ["2", "Elk", "1", "270", "2/250"]]
+    assert rows("club", "--public") == [owl, ["2", "Elk", "0", "0", "2/?"]]
+    board = command_json("contest", "standings", club.store.folder)
+    assert [row["score"]["total_time"] for row in board["rows"]] == [10, 270]
+
+    assert "shows the frozen verdicts" in command("contest", "export", "club", cwd=tmp_path).stderr
+    contest("export", "club", "all.zip")
+    assert rows("club-export") == rows("all.zip") == rows("club")
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        assert b"270" in archive.read("scoreboard.html")
+    contest("export", "club", "public", "--public")
+    (page,) = (tmp_path / "public").iterdir()
+    assert ("Elk" in page.read_text(), ">270<" in page.read_text()) == (True, False)
+
+    password = command("contest", "password", club.store.folder, "JURY").stdout.strip()
+    assert accounts.is_password(accounts.password_hash(club.store, "jury"), password)
+
+
+def test_rejudge_with_no_server(club, contest, tmp_path):
+    assert "0 of 3 verdicts would change" in contest("rejudge", "club", "a").stdout
+    fix(tmp_path)
+    preview = contest("rejudge", "club", "double").stdout
+    assert "3 of 3 verdicts would change" in preview
+    assert "from 1 s to 2 s" in preview
+    assert "Rejudge 2 is open" in contest("rejudge", "club").stderr
+    assert "Nothing has changed" in contest("rejudge", "club", "--drop").stdout
+    assert "0 of 1 verdict" in contest("rejudge", "club", "--submission", 2, "--apply").stdout
+    assert club.verdicts() == ["AC", "WA", "AC"]
+
+    contest("rejudge", "club", "A")
+    write_files(tmp_path / "problems" / "double", {"cases/secret/1.out": "edited later\n"})
+    done = command_json("contest", "rejudge", club.store.folder, "--apply")
+    assert (done["state"], done["judged"], done["fixed"]) == ("applied", 3, ["double"])
+    before, after = {"verdict": "WA", "score": 0}, {"verdict": "AC", "score": 100}
+    names = {"submission": 2, "team": "elk", "problem": "double"}
+    assert (done["changes"][1], done["errors"]) == ({**names, "before": before, "after": after}, [])
+    assert club.verdicts() == ["WA", "AC", "WA"]
+
+
+def test_a_rejudge_that_fails_exits_with_3_and_keeps_the_verdicts(club, contest, tmp_path):
+    write_files(tmp_path / "problems" / "double", {"checker.py": "raise SystemExit(1)"})
+    done = contest("rejudge", "club", "--apply")
+    assert (done.returncode, club.verdicts()) == (3, ["AC", "WA", "AC"])
+    assert "3 judge errors will replace no verdict" in done.stdout
+
+
+def test_beside_a_live_server(club, contest, tmp_path):
+    club.submit("owl", WRONG)
+    with Dispatcher(club.store, broken(club.judge)):
+        club.settle()
+    with serve_command(club.store.folder, stderr=subprocess.PIPE) as (server, url):
+        until(lambda: club.verdicts()[-1] == "WA")
+        assert "by another `judge` already" in contest("serve", "club", "--port", 0).stderr
+        fix(tmp_path)
+        assert contest("rejudge", "club", "--apply").returncode == 0
+        assert rejudging.rejudges(club.store)[1].waiting == 0
+        assert "4 submissions" in command("contest", "backup", "club", "b", cwd=tmp_path).stdout
+        taken = contest("serve", "b", "--port", url.strip("/").rpartition(":")[2])
+        assert (taken.returncode, "choose another" in taken.stderr) == (2, True)
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(), server.stderr.read()) == (130, "Stopped.\n")
+
+    for name in ("club", "problems"):
+        shutil.rmtree(tmp_path / name)
+    with (
+        serve_command(tmp_path / "b", stderr=subprocess.PIPE) as (server, url),
+        Visitor(url) as elk,
+    ):
+        elk.log_in("elk", club.passwords["elk"])
+        assert elk.submit(WRONG).headers["location"].endswith("/submissions/5")
+        assert until(lambda: stored(tmp_path / "b").attempts[5].judgement).verdict == "AC"
+        server.terminate()
+        assert (server.wait(), server.stderr.read()) == (143, "")

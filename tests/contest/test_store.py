@@ -1,0 +1,133 @@
+import json
+import sqlite3
+import threading
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from labjudge.contest import accounts, database, rejudging
+from labjudge.contest.backup import back_up
+from labjudge.contest.dispatch import Dispatcher
+from labjudge.contest.refusal import Refusal
+from labjudge.contest.sources import keep_source
+from labjudge.contest.store import Store
+from labjudge.fileio.plain_data import to_json
+from labjudge.model.errors import InputError
+from tests.contest.support import CASES, WRONG, scores, until
+from tests.support import DOUBLER, make_problem
+
+OWLS_PASSWORD = "4fum-draj-p7ts"
+
+
+@pytest.fixture
+def old(tmp_path):
+    with closing(sqlite3.connect(tmp_path / database.FILE_NAME)) as sql:
+        sql.create_function("zlib", 1, lambda text: zlib.compress(text.encode()))
+        sql.executescript(Path(__file__).with_name("format-1.sql").read_text())
+    with closing(Store(tmp_path)) as store:
+        yield store
+
+
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {(path, value)}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {(path, None)}.union(*(leaves(inner, (*path, key)) for key, inner in items))
+
+
+def test_every_stored_field_of_format_1_is_still_read(old):
+    """A field that was renamed would otherwise take its default, in silence."""
+    contest = old.contest()
+    attempt = contest.attempts[1]
+    records = {
+        "settings FROM contest": contest.settings,
+        "clock FROM contest": contest.clock,
+        "edition FROM editions": contest.problems["double"].edition,
+        "files FROM attempts WHERE id = 1": attempt.files,
+        "judgement FROM judgements WHERE id = 1": attempt.judgement,
+        "report FROM judgements WHERE id = 1": old.result(attempt.judgement),
+    }
+    for query, record in records.items():
+        (stored,) = old.sql.execute(f"SELECT {query}").fetchone()
+        text = zlib.decompress(stored) if isinstance(stored, bytes) else stored
+        assert not leaves(json.loads(text)) - leaves(json.loads(to_json(record)))
+
+
+def test_a_contest_of_format_1_goes_on_where_it_stopped(old, shared_judge):
+    make_problem(old.folder / old.contest().problems["double"].edition.folder, CASES)
+    (old.folder / "submissions").mkdir()
+    for source in (WRONG, DOUBLER):
+        keep_source(old.folder, source.encode())
+    with Dispatcher(old, shared_judge):
+        until(lambda: old.contest().attempts[2].judgement and rejudging.judged(old, 1))
+    rejudging.apply(old, 1)
+    assert scores(old.contest()) == {"elk": 100, "owl": 0}
+    assert [message.text for message in old.contest().messages] == ["Is n small?"]
+    assert accounts.is_password(accounts.password_hash(old, "owl"), OWLS_PASSWORD)
+
+
+def test_the_tables_change_only_with_the_version(old, club):
+    def layout(store):
+        tables = store.sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {n: store.sql.execute(f"PRAGMA table_info({n})").fetchall() for (n,) in tables}
+
+    assert (database.SCHEMA_VERSION, layout(club.store)) == (1, layout(old))
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"),
+    [("user_version = 2", "has format 2.*upgrade labjudge"), ("application_id = 0", "is not a")],
+)
+def test_another_kind_of_database_is_refused(old, pragma, message):
+    old.sql.execute(f"PRAGMA {pragma}")
+    with pytest.raises(InputError, match=message):
+        Store(old.folder)
+
+
+def test_a_file_that_is_no_database_is_refused(tmp_path):
+    (tmp_path / database.FILE_NAME).write_text("name,login\n" * 100)
+    with pytest.raises(InputError, match="cannot be opened"):
+        Store(tmp_path)
+
+
+def test_a_change_that_fails_changes_nothing(club):
+    before = club.contest
+    with suppress(Refusal), club.store.change() as change:
+        change.sql.execute("UPDATE teams SET is_disqualified = 1")
+        raise Refusal
+    with closing(Store(club.store.folder)) as other:
+        assert other.contest() == club.contest == before
+
+
+def test_what_is_read_change_by_change_equals_what_is_read_afresh(club):
+    with closing(Store(club.store.folder)) as other:
+        teams = other.contest().teams
+        club.submit("owl", WRONG)
+        assert other.contest().attempts[1].judgement is None
+        club.submit("elk", DOUBLER)
+        club.judge_all()
+        with closing(Store(club.store.folder)) as fresh:
+            assert other.contest() == fresh.contest()
+        assert other.contest().teams is teams
+
+
+def test_backups_are_whole_while_submissions_come_in(club, tmp_path):
+    stop, acknowledged = threading.Event(), []
+
+    def keep_submitting():
+        while not stop.is_set() and len(acknowledged) < 900:
+            acknowledged.append(club.submit("owl", f"print({len(acknowledged)})"))
+
+    (thread := threading.Thread(target=keep_submitting)).start()
+    try:
+        for number in range(3):
+            at_least = until(lambda: len(acknowledged))
+            back_up(club.store, tmp_path / f"backup{number}")
+            with closing(Store(tmp_path / f"backup{number}")) as copy:
+                sources = [copy.read_source(a.files[0]) for a in copy.contest().attempts.values()]
+            assert sources == [b"print(%d)" % n for n in range(max(len(sources), at_least))]
+    finally:
+        stop.set()
+        thread.join()
