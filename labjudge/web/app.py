@@ -46,6 +46,7 @@ _HEADERS = {
 _ERRORS = {
     403: "You are not logged in as somebody who may do that.",
     404: "There is no such page.",
+    405: "That address belongs to a form, or takes none. Nothing has changed.",
 }
 
 
@@ -135,7 +136,7 @@ def _error_page(request: Request, error: Exception) -> Response:
     else:
         status, text = 500, "The judge failed. Try again, and tell the jury if it goes on."
     response = visit.page("error.html", status, text=text)
-    response.headers.update(_HEADERS)
+    response.headers.update({**_HEADERS, **(getattr(error, "headers", None) or {})})
     return response
 
 

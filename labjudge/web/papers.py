@@ -10,6 +10,7 @@ from labjudge.display.captions import DIALOGUE_CAPTION, captions_of
 from labjudge.display.listing import Preview
 from labjudge.fileio.folders import content_of
 from labjudge.fileio.text import clean
+from labjudge.formats.native.cases import natural_key
 from labjudge.languages.registry import Languages
 from labjudge.model.limits import KIB, MIB
 from labjudge.model.problem import Case, Problem
@@ -34,23 +35,42 @@ class Paper:
     samples: tuple[Sample, ...]
     samples_zip: bytes
     """Empty if there are none."""
+    can_be_tried: bool
+    """A sample that is only a transcript cannot be run."""
 
 
 def paper_of(problem: Problem, label: str, languages: Languages) -> Paper:
     cases = [case for case in problem.root.cases() if case.is_sample]
     statement = read_statement(problem, languages, f"/problems/{label}/files/")
-    return Paper(problem, statement, tuple(map(_sample, cases[:_MOST_SHOWN])), _zip(cases))
+    loose = set(problem.directory.glob("data/sample/*.interaction")) - set(map(_dialogue, cases))
+    transcripts = [path for path in loose if path.is_file() and not path.is_symlink()]
+    transcripts.sort(key=lambda path: natural_key(path.name))
+    samples = [*map(_sample, cases[:_MOST_SHOWN]), *map(_transcript, transcripts[:_MOST_SHOWN])]
+    return Paper(problem, statement, tuple(samples), _zip(cases, transcripts), bool(cases))
+
+
+def _dialogue(case: Case) -> Path:
+    return case.input.with_suffix(".interaction")
+
+
+def _stand_in(path: Path, *endings: str) -> Path:
+    """A package can give the teams another file than the one that is judged."""
+    others = (path.with_name(f"{path.name}.{ending}") for ending in endings)
+    return next((other for other in others if other.is_file() and not other.is_symlink()), path)
+
+
+def _transcript(path: Path) -> Sample:
+    return Sample(((DIALOGUE_CAPTION, _start(path)),))
 
 
 def _sample(case: Case) -> Sample:
-    dialogue = case.input.with_suffix(".interaction")
-    if dialogue.is_file():
-        return Sample(((DIALOGUE_CAPTION, _start(dialogue)),))
+    if _dialogue(case).is_file():
+        return _transcript(_dialogue(case))
     captions = captions_of(case.procedure)
     texts = [("Arguments", Preview(shlex.join(case.args)))] if case.args else []
-    texts.append((captions.input, _start(case.input)))
+    texts.append((captions.input, _start(_stand_in(case.input, "statement"))))
     if captions.answer and case.answer.is_file():
-        texts.append((captions.answer, _start(case.answer)))
+        texts.append((captions.answer, _start(_stand_in(case.answer, "statement"))))
     return Sample(tuple(texts))
 
 
@@ -60,24 +80,34 @@ def _start(path: Path) -> Preview:
     return Preview(printable_lines(clean(start)), is_cut)
 
 
-def _zip(cases: list[Case]) -> bytes:
-    """An answer that is a note for the referee is left out, as on the page."""
+def _zip(cases: list[Case], transcripts: list[Path]) -> bytes:
     buffer, room_bytes = io.BytesIO(), _MAX_ZIP_BYTES
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, case in enumerate(cases, 1):
-            paths = {"in": case.input}
-            if captions_of(case.procedure).answer and case.answer.is_file():
-                paths["out"] = case.answer
+        samples: list[Case | Path] = [*cases, *transcripts]
+        for number, sample in enumerate(samples, 1):
+            paths = _handed_out(sample) if isinstance(sample, Case) else {"interaction": sample}
             size_bytes = sum(path.stat().st_size for path in paths.values())
             if size_bytes > room_bytes:
                 archive.writestr(f"{number}.txt", "This sample is too large to be handed out.\n")
                 continue
             room_bytes -= size_bytes
+            is_text = isinstance(sample, Path) or sample.is_text
             for ending, path in paths.items():
                 content = path.read_bytes()
-                archive.writestr(f"{number}.{ending}", clean(content) if case.is_text else content)
-            if case.args:
-                archive.writestr(f"{number}.args", printable(shlex.join(case.args)) + "\n")
-            for file in case.files:
-                archive.writestr(f"{number}.files/{printable(file.name)}", content_of(file))
-    return buffer.getvalue() if cases else b""
+                archive.writestr(f"{number}.{ending}", clean(content) if is_text else content)
+            if isinstance(sample, Case):
+                if sample.args:
+                    archive.writestr(f"{number}.args", printable(shlex.join(sample.args)) + "\n")
+                for file in sample.files:
+                    archive.writestr(f"{number}.files/{printable(file.name)}", content_of(file))
+    return buffer.getvalue() if samples else b""
+
+
+def _handed_out(case: Case) -> dict[str, Path]:
+    """By ending. An answer that is a note for the referee is left out, as on the page."""
+    paths = {"in": _stand_in(case.input, "download", "statement")}
+    if captions_of(case.procedure).answer and case.answer.is_file():
+        paths["out"] = _stand_in(case.answer, "download", "statement")
+    if _dialogue(case).is_file():
+        paths["interaction"] = _dialogue(case)
+    return paths

@@ -3,22 +3,25 @@
 import hmac
 import inspect
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from enum import Enum, auto
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import Message
 
 from labjudge.contest.hand_in import MAX_FILES
 from labjudge.contest.refusal import Refusal, TooFast
 from labjudge.fileio.scratch import as_named
 from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.limits import KIB
-from labjudge.web.visit import Visit, visit_of
+from labjudge.web.visit import Visit, number_of, visit_of
 
 Handler = Callable[[Visit], Response | Awaitable[Response]]
 """A plain function runs in a thread, and so may wait for the disk."""
@@ -52,14 +55,15 @@ def form(
     """`back` is the path and the handler of the form's page, which shows a refusal."""
 
     async def endpoint(request: Request) -> Response:
-        _check_access(visit_of(request), who)
-        async with request.form(
-            max_files=MAX_FILES, max_fields=_MOST_FIELDS, max_part_size=max_bytes
-        ) as fields:
-            # An upload can take long, and a password can be reset meanwhile.
-            visit = replace(visit_of(request), form=fields)
-            _check_access(visit, who)
+        visit = visit_of(request)
+        _check_access(visit, who)
+        async with AsyncExitStack() as stack:
             try:
+                fields = await _fields_of(request, max_bytes)
+                stack.push_async_callback(fields.close)
+                # An upload can take long, and a password can be reset meanwhile.
+                visit = replace(visit_of(request), form=fields)
+                _check_access(visit, who)
                 if not hmac.compare_digest(visit.text("csrf").encode(), visit.csrf.encode()):
                     raise _Forged("That form was out of date, or cookies are off. Send it again.")
                 return await _call(handler, visit)
@@ -70,14 +74,42 @@ def form(
                 response.status_code = _STATUSES.get(type(refusal), 400)
                 return response
 
-    return Route(path, endpoint, methods=["POST"], max_body_size=max_bytes)
+    return Route(path, endpoint, methods=["POST"])
 
 
 class _Forged(Refusal):
     pass
 
 
-_STATUSES: dict[type[Exception], int] = {TooFast: 429, _Forged: 403}
+class _TooLarge(Refusal):
+    pass
+
+
+_STATUSES: dict[type[Exception], int] = {TooFast: 429, _Forged: 403, _TooLarge: 413}
+
+
+async def _fields_of(request: Request, max_bytes: int) -> FormData:
+    """Starlette's own limit would answer in bare text, and not with the form's page."""
+    declared_bytes, read_bytes = number_of(request.headers.get("content-length", "")) or 0, 0
+    too_large = _TooLarge("That is far too large, and was not taken.")
+
+    async def receive() -> Message:
+        nonlocal read_bytes
+        if declared_bytes > max_bytes:
+            raise too_large
+        message = await request.receive()
+        read_bytes += len(message.get("body", b""))
+        if read_bytes > max_bytes:
+            raise too_large
+        return message
+
+    try:
+        return await Request(request.scope, receive).form(
+            max_files=MAX_FILES, max_fields=_MOST_FIELDS, max_part_size=max_bytes
+        )
+    except (HTTPException, ValueError) as error:
+        text = f"That form could not be read. It can hold {MAX_FILES} files at most."
+        raise Refusal(text) from error
 
 
 def _check_access(visit: Visit, who: Who) -> None:

@@ -26,13 +26,16 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         is_both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
-        return socket.create_server(
+        listener = socket.create_server(
             address, family=family, backlog=_BACKLOG, dualstack_ipv6=is_both
         )
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         text = f"cannot listen there: {cause}; choose another --host or --port"
         raise InputError.at(f"{host}:{port}", text) from error
+    # Connections inherit it. Without it, the body of each page waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def urls_of(listener: socket.socket) -> list[str]:

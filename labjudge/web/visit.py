@@ -86,7 +86,8 @@ class Visit:
 
     def text(self, name: str) -> str:
         value = self.form.get(name)
-        return value if isinstance(value, str) else ""
+        # A form names its own character set, and some yield what cannot be stored.
+        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
     def number_in_path(self, name: str) -> int:
         if (number := number_of(self.request.path_params[name])) is None:
@@ -114,7 +115,7 @@ class Visit:
         return RedirectResponse(url, 303)
 
     def set_cookie(self, response: Response, suffix: str, value: str) -> None:
-        is_secure = self.request.url.scheme == "https"
+        is_secure = self.request.scope["scheme"] == "https"
         name = self.site.cookie_name + suffix
         response.set_cookie(name, value, COOKIE_SECONDS, secure=is_secure, httponly=True)
 
@@ -122,9 +123,10 @@ class Visit:
         if self.is_jury:
             return [thread.first for thread in threads_of(self.messages()) if thread.is_waiting]
         read = number_of(self.request.cookies.get(f"{self.site.cookie_name}-read", "")) or 0
-        # Counted, since one on a problem can appear at the start, among those that have been read.
         from_jury = [message for message in self.messages() if not message.from_team]
-        return from_jury[read:]
+        # Counted in the order in which they appeared, which for one on a problem may be the start.
+        start_ms = self.contest.clock.start_ms or 0
+        return sorted(from_jury, key=lambda m: max(m.at_ms, start_ms if m.problem_id else 0))[read:]
 
     def _latest(self) -> Attempt | None:
         attempts = reversed(list(self.contest.attempts.values())) if self.team else ()

@@ -23,6 +23,8 @@ async def log_in(visit: Visit) -> Response:
     """The browser gets a new token, so one that somebody planted in it is worth nothing."""
     site, address = visit.site, address_of(visit.request)
     login, hashed = await site.logins.check(visit.text("login"), visit.text("password"), address)
+    if visit.login:
+        await run_in_threadpool(accounts.close_session, site.store, visit.token)
     token = await run_in_threadpool(accounts.open_session, site.store, login, hashed)
     home = "/jury" if login == JURY else "/"
     response = visit.redirect(

@@ -83,7 +83,7 @@ def submit(visit: Visit) -> Response:
     assert visit.login
     site, (problem, paper) = visit.site, _paper(visit)
     is_for_samples = visit.text("action") == "samples"
-    if is_for_samples and not paper.samples:
+    if is_for_samples and not paper.can_be_tried:
         raise Refusal("This problem has no samples to try.")
     uploads = [
         (upload.filename, upload.file.read())

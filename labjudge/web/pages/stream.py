@@ -27,7 +27,7 @@ async def stream(visit: Visit) -> Response:
     async def events() -> AsyncIterator[str]:
         with hub.listening(words, number_of(query.get("since", ""))) as listener:
             yield "retry: 1000\n\n"
-            while not listener.is_closed:
+            while visit.request.method == "GET" and not listener.is_closed:
                 news = await listener.news(_QUIET_SECONDS)
                 if visit.login and accounts.login_of(visit.site.store, visit.token) is None:
                     yield "data: own\n\n"

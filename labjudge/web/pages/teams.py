@@ -19,7 +19,10 @@ def _team(visit: Visit) -> Team:
 
 
 def _slip_page(visit: Visit, slip: teams.Slip) -> Response:
-    return visit.page("slip.html", slip=slip, url=str(visit.request.base_url))
+    """An address that works only on the server itself is left for the jury to write in."""
+    url = visit.request.base_url
+    is_own = url.hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+    return visit.page("slip.html", slip=slip, url="" if is_own else str(url))
 
 
 def add(visit: Visit) -> Response:

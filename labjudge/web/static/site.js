@@ -11,7 +11,7 @@ const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
-  if (old.matches("[data-keep], input, textarea")) return;
+  if (old.matches("[data-keep], input:not([name=csrf]), textarea")) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || name === "selected" || value === old.getAttribute(name)) continue;
@@ -46,6 +46,8 @@ function morphChildren(old, fresh) {
 async function load(url, target) {
   const response = await fetch(url, { headers: { "X-Refresh": "1" } });
   if (response.redirected) return location.assign(response.url);
+  // Another tab has logged in as somebody who may not see this page.
+  if (response.status === 403 || response.status === 404) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (target === document.body) {
@@ -53,7 +55,7 @@ async function load(url, target) {
     if (fresh.body.dataset.login !== page.login) return location.reload();
     document.title = fresh.title;
     page.since = fresh.body.dataset.since;
-    loadedAt = performance.now();
+    loadedAt = Date.now();
   }
   const tops = new Map($$(".board tbody tr").map((row) => [row, row.offsetTop]));
   morphChildren(target, fresh.body);
@@ -107,14 +109,17 @@ function stayLive() {
   connect();
 }
 
-// Counts from what the server said, so the visitor's own clock does not matter.
-let loadedAt = performance.getEntriesByType("navigation")[0]?.responseStart ?? 0;
+// Counts from what the server said, so it does not matter how the visitor's own clock is set.
+// Unlike performance.now(), that clock goes on while a laptop sleeps.
+const responseStart = performance.getEntriesByType("navigation")[0]?.responseStart ?? 0;
+let loadedAt = Date.now() - performance.now() + responseStart;
 function tick() {
   for (const clock of $$("[data-left-ms]")) {
-    const left = Math.max(Math.ceil((clock.dataset.leftMs - performance.now() + loadedAt) / 1000), 0);
+    const left = Math.max(Math.ceil((clock.dataset.leftMs - Date.now() + loadedAt) / 1000), 0);
     const two = (number) => String(Math.floor(number) % 60).padStart(2, "0");
     const text = `${Math.floor(left / 3600)}:${two(left / 60)}:${two(left)}`;
     if (clock.textContent !== text) clock.firstChild.nodeValue = text;
+    for (const bar of $$("[data-runs]")) bar.value = bar.max - 1000 * left;
   }
 }
 
@@ -143,7 +148,10 @@ function step(id) {
 
 document.addEventListener("keydown", (event) => {
   const link = $$("[data-keys]").find((one) => one.dataset.keys.split(",").includes(event.key));
-  if (link && !event.altKey && !event.target.matches("button")) event.preventDefault(), step(link.id);
+  if (!link || event.altKey || (event.key === " " && event.target.matches("button"))) return;
+  event.preventDefault();
+  // A key that is held down must not run on to the winner.
+  if (!event.repeat) step(link.id);
 });
 
 document.addEventListener("click", (event) => {
@@ -155,29 +163,49 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A double click must not extend the contest twice, or lose a new team's slip.
+const sentAt = new WeakMap();
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target, question = form.dataset.confirm;
+  const isRepeat = Date.now() - sentAt.get(form) < 2000;
+  if (isRepeat || (question && !confirm(question))) event.preventDefault();
+  else sentAt.set(form, Date.now());
 });
 
 // Pasted code is still there after a trial of the samples. It stays in this tab and login only.
 const draftKey = (field) => `${page.login} ${field.dataset.draft}`;
-for (const field of $$("[data-draft]")) field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
+function restore(field) {
+  field.value ||= sessionStorage.getItem(draftKey(field)) ?? "";
+  if (field.selectedIndex < 0) field.selectedIndex = 0;
+}
 if (!page.login) sessionStorage.clear();
 
-document.addEventListener("input", ({ target }) => {
-  if (target.dataset.draft) sessionStorage.setItem(draftKey(target), target.value);
-  if (target.dataset.maxBytes) {
-    const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
-    const most = `${Math.floor(target.dataset.maxBytes / 1024)} KiB`;
-    target.setCustomValidity(bytes > target.dataset.maxBytes ? `That is more than ${most}.` : "");
-    target.reportValidity();
-  }
-});
+// Of a file and pasted code, the one that was touched last is sent. A draft is in nobody's way.
+function watchSubmitForm(form) {
+  const { files, source, language } = form.elements;
+  let isLanguageChosen = false;
+  [source, language].forEach(restore);
+  form.addEventListener("formdata", ({ formData }) => files.value && formData.delete("source"));
+  form.addEventListener("input", ({ target }) => {
+    if (target === source) files.value = "";
+    if (target === language) isLanguageChosen = true;
+    if (!isLanguageChosen) files.value ? (language.value = "") : restore(language);
+    source.classList.toggle("unused", Boolean(files.value && source.value));
+
+    const field = files.value ? files : source, most = field.dataset.maxBytes;
+    const isTooLarge = new Blob(files.value ? files.files : [source.value]).size > most;
+    for (const one of [files, source]) one.setCustomValidity("");
+    if (isTooLarge) {
+      field.setCustomValidity(`That is more than the limit of ${Number(most).toLocaleString("en")} bytes.`);
+      field.reportValidity();
+    } else if (target.dataset.draft) sessionStorage.setItem(draftKey(target), target.value);
+  });
+}
 
 // So that reloading does not send a form again.
 if (page.url || page.lands) history.replaceState(null, "", (page.url ?? page.lands) + location.hash);
 if (page.url) stayLive();
+if ($("#submit")) watchSubmitForm($("#submit"));
 if ($("[data-rolls]")) roll();
 setInterval(tick, 250);
 decorate();
