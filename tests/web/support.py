@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import threading
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 
 import httpx
 import uvicorn
@@ -44,6 +44,14 @@ class Visitor(httpx.Client):
             f"/problems/{label}", **{"source": source, "language": "python", **fields}
         )
 
+    @contextmanager
+    def listening(self, query=""):
+        """Yields the words of the live stream, once it is connected."""
+        with self.stream("GET", f"/live?{query}") as answer:
+            lines = answer.iter_lines()
+            assert next(lines).startswith("retry:")
+            yield (line.removeprefix("data: ") for line in lines if line.startswith("data: "))
+
 
 class Served:
     def __init__(self, club, site, url, stack):
@@ -57,11 +65,12 @@ class Served:
 
 
 @contextmanager
-def serving(club):
-    """From a thread of this process, with judging going on."""
+def serving(club, is_judging=True):
+    """From a thread of this process."""
     offered = {key: club.judge.languages[key] for key in ("python", "c")}
+    dispatcher = Dispatcher(club.store, club.judge)
     with (
-        Dispatcher(club.store, club.judge) as dispatcher,
+        dispatcher if is_judging else nullcontext(),
         closing(listen("127.0.0.1", 0)) as listener,
     ):
         site = Site(club.store, dispatcher, offered)

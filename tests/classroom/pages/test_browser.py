@@ -1,6 +1,5 @@
 """The pages as Chromium shows them, for programs that the real judge ran."""
 
-import shutil
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,8 +10,9 @@ from labjudge.classroom.pages import class_page, student_page
 from labjudge.classroom.records import Excerpt, Moved, SimilarPair, Unmatched
 from labjudge.formats.problems import load_problems
 from labjudge.languages.registry import load_languages
+from tests.browser import chromium
 from tests.classroom.pages.books import book_of
-from tests.support import judge_all, make_problem, need
+from tests.support import judge_all, make_problem
 
 TAGS = "\"'></title></pre><script>document.title=1</script><img src=x.png>"
 LONG = "w" * 300
@@ -24,14 +24,6 @@ SOURCES = {
     TAGS: f"import sys\nfor file in sys.stdout, sys.stderr: print({TAGS + LONG!r}, file=file)\n",
     LONG + "\u202e\udcff": f"print({TAGS!r} {LONG} !)\n",
 }
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 PAGES = ["class", *(f"report #{number}" for number in range(len(SOURCES)))]
 
 
@@ -66,11 +58,8 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    need("chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -1,0 +1,285 @@
+"""A whole contest in Chromium, made and served by the real commands.
+
+With LABJUDGE_SCREENSHOTS set to a folder, it leaves there pictures of each page that it looks at.
+"""
+
+import csv
+import os
+import re
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from labjudge.contest.store import Store
+from labjudge.contest.timing import set_clock
+from tests.browser import chromium
+from tests.support import DOUBLER, command_json, make_problem, need, write_files
+from tests.web.support import serve_command
+
+TAGS = "\"'></title></textarea></pre><img src=x><script>alert(1)</script>"
+LONG = "w" * 90
+STATEMENT = "Print $2 \\cdot n$.\n\n| Name | Most |\n|---|---|\n| n | 9 |\n"
+CASES = {"sample/1": ("2\n", "4\n"), "secret/1": ("7\n", "14\n")}
+LOOKS = Path(__file__).with_name("looks.js").read_text()
+DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+
+expect.set_options(timeout=60_000)
+
+
+class Hall:
+    """The people in their browsers, and all that went wrong there."""
+
+    def __init__(self, browser, url):
+        self.browser, self.url, self.faults = browser, url, []
+
+    def page(self):
+        page = self.browser.new_context(viewport=DESK, base_url=self.url).new_page()
+        page.set_default_timeout(60_000)
+        page.on("console", lambda message: self.faults.append(message.text))
+        page.on("pageerror", self.faults.append)
+        page.on("request", lambda r: r.url.startswith((self.url, "file:")) or self.faults.append(r))
+        page.on("dialog", lambda d: d.accept() if d.type == "confirm" else self.faults.append(d))
+        return page
+
+    def look(self, page, name):
+        assert page.locator("img[src=x], body script").count() == 0, name
+        for scheme, size in (("dark", PHONE), ("light", DESK)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size(size)
+            if folder := os.environ.get("LABJUDGE_SCREENSHOTS"):
+                page.screenshot(path=Path(folder, f"{scheme}-{name}.png"))
+            faults = page.evaluate(LOOKS)
+            if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                faults.append("wider than the screen")
+            self.faults += [f"{name}, {scheme}: {fault}" for fault in faults]
+
+
+def log_in(page, login, password):
+    page.goto("/login")
+    expect(page.get_by_label("Login")).to_be_focused()
+    page.keyboard.insert_text(login)
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text(password)
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".who")
+
+
+def read_slip(slip):
+    return slip.locator("code").all_inner_texts()
+
+
+def press(page, text):
+    with page.expect_navigation():
+        page.locator("main").get_by_text(text, exact=True).first.click()
+
+
+def says(page, selector, text):
+    expect(page.locator(selector).first).to_contain_text(text)
+
+
+def paste(page, label, source, button="Submit"):
+    page.goto(f"/problems/{label}")
+    page.fill("[name=source]", source)
+    page.select_option("[name=language]", "python")
+    with page.expect_navigation():
+        page.get_by_role("button", name=button).click()
+
+
+def test_a_whole_contest(tmp_path):
+    need("gcc")
+    make_problem(tmp_path / "problems" / "a", CASES, "name: Doubling", {"statement.md": STATEMENT})
+    # Its hidden answer is wrong, which the jury will fix.
+    make_problem(tmp_path / "problems" / "b", {**CASES, "secret/1": ("7\n", "15\n")}, "name: Twice")
+    with (tmp_path / "teams.csv").open("w") as file:
+        rows = [("name", "login", "organisation"), (TAGS, "owl", TAGS), (LONG, "elk", LONG)]
+        csv.writer(file).writerows(rows)
+    flags = "--teams", "teams.csv", "--languages", "python,c", "--name", "Club </title> night"
+    made = command_json("contest", "init", "club", *flags, cwd=tmp_path)
+
+    with (
+        serve_command(tmp_path / "club") as (_, url),
+        chromium() as browser,
+        closing(Store(tmp_path / "club")) as store,
+    ):
+        hall = Hall(browser, url)
+        owl, jury, other = hall.page(), hall.page(), hall.page()
+        owl.goto((tmp_path / "club" / "passwords.html").as_uri())
+        hall.look(owl, "slips")
+        log_in(owl, *read_slip(owl.locator(".slip", has_text=TAGS)))
+        log_in(jury, "jury", made["jury"]["password"])
+
+        start(hall, owl, jury)
+        other.goto("/projector")
+        submit(hall, owl, tmp_path)
+        says(other, "#team-owl .first", "★")
+        says(other, "#team-owl .team", TAGS)
+        ask(hall, owl, jury)
+        fix(hall, owl, jury, tmp_path / "problems" / "b")
+        says(other, "#team-owl .total", "2")
+        add_and_disqualify(hall, jury, other)
+        freeze(hall, owl, other, store)
+        end_and_reveal(hall, owl, jury)
+
+        paste(other, "B", DOUBLER)
+        says(other, "#verdict", re.compile("Accepted.*practice", re.DOTALL))
+        other.goto("/scoreboard")
+        says(other, "#team-fox .total", "1")
+        with other.expect_navigation():
+            other.get_by_text("Log out").click()
+        other.goto("/login")
+        hall.look(other, "login")
+        assert other.evaluate("sessionStorage.length") == 0
+        assert hall.faults == []
+
+
+def start(hall, owl, jury):
+    says(owl, "#soon", "Not started")
+    press(jury, "Set the start")
+    says(owl, "#soon", re.compile(r"Starts in 0:0[345]:"))
+    clock = owl.locator("#soon .clock")
+    expect(clock).not_to_have_text(clock.inner_text())
+    hall.look(owl, "countdown")
+    hall.look(jury, "control")
+    press(jury, "Start now")
+    says(owl, "#problems", "Doubling")
+
+
+def submit(hall, owl, folder):
+    press(owl, "Doubling")
+    assert owl.locator(".statement math mi").first.bounding_box()["width"] > 0
+    hall.look(owl, "problem")
+    owl.set_viewport_size(PHONE)
+    expect(owl.locator(".statement table")).to_be_visible()
+    owl.set_viewport_size(DESK)
+
+    draft = f"print({TAGS + LONG!r})\n"
+    paste(owl, "A", draft, "Try the samples")
+    says(owl, "#verdict", "Wrong answer")
+    says(owl, ".got", TAGS)
+    says(owl, ".source", "<script>")
+    hall.look(owl, "trial")
+
+    # The draft and its language come back, and yet do not get in the way of a file.
+    press(owl, "Submit")
+    expect(owl.locator("[name=source]")).to_have_value(draft)
+    expect(owl.locator("[name=language]")).to_have_value("python")
+    write_files(folder, {"big.c": "/" * 300_000, "a.c": f"#error {TAGS[2:]}\n"})
+    owl.set_input_files("[name=files]", folder / "big.c")
+    assert "limit" in owl.locator("[name=files]").evaluate("field => field.validationMessage")
+    owl.set_input_files("[name=files]", folder / "a.c")
+    owl.get_by_role("button", name="Submit").click()
+    says(owl, "#message", f"#error {TAGS[2:]}")
+    hall.look(owl, "compiler")
+
+    paste(owl, "B", DOUBLER)
+    says(owl, "#result", "It fails on the hidden cases.")
+    paste(owl, "A", DOUBLER)
+    says(owl, "#latest", "Accepted")
+
+
+def ask(hall, owl, jury):
+    jury.goto("/questions")
+    owl.goto("/questions")
+    jury.get_by_label("Announcement").fill("Pizza")
+    owl.get_by_label("Question").fill(TAGS + LONG)
+    owl.select_option("[name=problem]", "B")
+    press(owl, "Ask")
+    jury.get_by_label("Answer").focus()
+    jury.keyboard.insert_text("We are ")
+
+    # A second question lands above the one that is being answered.
+    owl.get_by_label("Question").fill("Is there food?")
+    press(owl, "Ask")
+    says(jury, "#threads", "Is there food?")
+    says(jury, "#thread-1", TAGS)
+    jury.keyboard.insert_text("looking.")
+    expect(jury.get_by_label("Announcement")).to_have_value("Pizza")
+    hall.look(jury, "questions")
+
+    owl.goto("/problems/B")
+    owl.fill("[name=source]", "half a ")
+    jury.keyboard.press("Tab")
+    with jury.expect_navigation():
+        jury.keyboard.press("Enter")
+    says(owl, "#news", "We are looking.")
+    jury.get_by_label("Announcement").fill(TAGS)
+    press(jury, "Announce")
+    says(owl, "#news", TAGS)
+    owl.keyboard.insert_text("thought")
+    expect(owl.locator("[name=source]")).to_have_value("half a thought")
+    owl.goto("/")
+    hall.look(owl, "home")
+
+
+def fix(hall, owl, jury, problem):
+    jury.goto("/submissions")
+    hall.look(jury, "submissions")
+    press(jury, "#3")
+    says(jury, ".expected", "15")
+    hall.look(jury, "submission")
+    write_files(problem, {"cases/secret/1.out": "14\n"})
+    jury.goto("/jury/problems")
+    hall.look(jury, "fixes")
+    jury.locator("#problem-B").get_by_text("Load the fix and preview").click()
+    says(jury, "#progress", "1 verdict would change")
+    says(jury, "#moves", "2 solved")
+    hall.look(jury, "rejudge")
+    says(owl, "#recent-3", "Wrong answer")
+    press(jury, "Apply")
+    says(owl, "#recent-3", "Accepted")
+
+
+def add_and_disqualify(hall, jury, other):
+    jury.goto("/jury/teams")
+    jury.get_by_label("Name").fill("Fox")
+    jury.get_by_label("Login").fill("fox")
+    press(jury, "Add a team")
+    login, password = read_slip(jury.locator(".slip"))
+    hall.look(jury, "slip")
+    says(other, "#team-fox", "Fox")
+    press(jury, "Back to the teams")
+    jury.locator("#entry-elk").get_by_text("Disqualify").click()
+    says(jury, "#entry-elk", "Reinstate")
+    hall.look(jury, "teams")
+    expect(other.locator("#team-elk")).to_have_count(0)
+    hall.look(other, "projector")
+    log_in(other, login, password)
+
+
+def freeze(hall, owl, fox, store):
+    def freezing_soon(clock, at_ms):
+        return replace(clock, freeze_ms=clock.end_ms - at_ms - 300)
+
+    owl.goto("/scoreboard")
+    set_clock(store, freezing_soon)
+    says(owl, ".frozen", "Frozen at")
+    paste(fox, "A", DOUBLER)
+    says(fox, "#verdict", "Accepted")
+    says(owl, "#team-fox .pending", "?")
+    expect(owl.locator("#team-owl")).to_have_class("own")
+    hall.look(owl, "scoreboard")
+
+
+def end_and_reveal(hall, owl, jury):
+    jury.goto("/jury")
+    jury.get_by_text("Extend").evaluate(
+        "button => [button.click(), setTimeout(() => button.click())]"
+    )
+    says(jury, "#clock", "Lasts 5:10:00")
+    says(owl, ".clock", "5:0")
+    press(jury, "End now")
+    says(owl, ".clock", "Ended")
+
+    press(jury, "Reveal step by step")
+    for key, cell in (("ArrowRight", "solved"), ("ArrowLeft", "pending"), ("Space", "solved")):
+        jury.keyboard.press(key)
+        expect(jury.locator(f"#team-fox.focus .{cell}")).to_be_visible()
+    hall.look(jury, "reveal")
+    for _ in ("the fox's place", "the owl's"):
+        jury.keyboard.press("PageDown")
+    says(jury, "#bar", "Final standings")
+    says(owl, "#team-fox .total", "0")
+    jury.get_by_text("Thaw for everyone").click()
+    says(owl, "#team-fox .total", "1")
