@@ -29,7 +29,8 @@ def _own_cache_and_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JUDGE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
-        patch.delenv("JUDGE_LANGUAGES", raising=False)
+        for name in ("JUDGE_LANGUAGES", "JUDGE_BROKER"):
+            patch.delenv(name, raising=False)
         yield
 
 
@@ -61,6 +62,33 @@ def sandbox(request, monkeypatch):
         support.need_sandbox(request.param)
     monkeypatch.setattr(support, "SANDBOX", request.param)
     return request.param
+
+
+@pytest.fixture(scope="session")
+def _standing_cluster(tmp_path_factory):
+    from tests.cluster.support import Cluster
+
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.start_workers("far", languages="python,c,cpp")
+        yield cluster
+
+
+@pytest.fixture(params=["local", pytest.param("cluster", marks=pytest.mark.any_user)])
+def backend(request, monkeypatch):
+    """The cluster has one worker of one slot, which chooses its own sandbox."""
+    if request.param == "cluster":
+        url = request.getfixturevalue("_standing_cluster").url
+        monkeypatch.setattr(support, "BROKER", url)
+        monkeypatch.setenv("JUDGE_BROKER", url)
+    return request.param
+
+
+def pytest_collection_modifyitems(items):
+    def repeats(item):
+        given = getattr(getattr(item, "callspec", None), "params", {})
+        return given.get("backend") == "cluster" and given.get("sandbox") in ("landlock", "none")
+
+    items[:] = [item for item in items if not repeats(item)]
 
 
 @pytest.fixture

@@ -24,6 +24,12 @@ JUDGE = [sys.executable, str(ROOT / "judge.py")]
 SANDBOX = None
 """The one that `judge_all` uses. The `sandbox` fixture sets it."""
 
+BROKER = None
+"""The URL of a cluster that `open_judge` is to use. The `backend` fixture sets it."""
+
+on_both = pytest.mark.usefixtures("backend")
+"""Runs a test on the local pool, and again on a cluster."""
+
 DOUBLING = {"secret/1": ("1\n", "2\n"), "secret/2": ("2\n", "4\n")}
 DOUBLER = "print(2 * int(input()))\n"
 
@@ -78,12 +84,21 @@ def submission_of(files):
     return Submission(tuple(File(name, as_bytes(text)) for name, text in files.items()))
 
 
+def open_judge(languages, private=(), reuse_runs=True, **options):
+    if not BROKER:
+        return local_judge(languages, private, reuse_runs=reuse_runs, **options)
+    from labjudge.cluster.broker import parse_broker
+    from labjudge.cluster.remote import cluster_judge
+
+    return cluster_judge(parse_broker(BROKER), languages, reuse_runs, print)
+
+
 def judge_all(directory, handins, progress=None, **options):
     """A result for each hand-in, which is a dict of files. Options go to `local_judge`."""
     languages = load_languages()
     (problem,) = load_problems([directory], languages)
     options = {"reuse_runs": False, "sandbox": SANDBOX, **options}
-    with local_judge(languages, private_folders([problem]), **options) as judge:
+    with open_judge(languages, private_folders([problem]), **options) as judge:
         entries = [Entry(problem, submission_of(files)) for files in handins]
         return judge.results(entries, progress)
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO, NamedTuple
 
 from labjudge.fileio.text import chunks, clean, clean_chunks
 from labjudge.model.errors import JudgeError
@@ -19,10 +19,18 @@ _SMALL_BYTES = 64 * KIB
 _MEMORY_BUDGET_BYTES = 64 * MIB
 
 
+class Stamp(NamedTuple):
+    """It changes when its file does."""
+
+    inode: int
+    size_bytes: int
+    changed_ns: int
+
+
 @dataclass(frozen=True, slots=True)
 class _InPlace:
     path: Path
-    stamp: tuple[int, ...]
+    stamp: Stamp
 
 
 def blob_of(pieces: Iterable[bytes]) -> Blob:
@@ -57,8 +65,8 @@ class FileStore:
     def add_path(self, path: Path, as_text: bool = False) -> Blob:
         """As text, the file is taken without a byte order mark and with LF line ends."""
         with io.FileIO(path) as file:
-            status = os.fstat(file.fileno())
-            if status.st_size <= _SMALL_BYTES:
+            stamp = stamp_of(file)
+            if stamp.size_bytes <= _SMALL_BYTES:
                 content = file.read()
                 return self.add_bytes(clean(content) if as_text else content)
             blob = blob_of(chunks(file))
@@ -67,7 +75,7 @@ class FileStore:
                 file.seek(0)
                 self._write(cleaned, clean_chunks(file))
                 return cleaned
-        self._places.setdefault(blob.sha256, _InPlace(path, _stamp(status)))
+        self._places.setdefault(blob.sha256, _InPlace(path, stamp))
         return blob
 
     def add_stream(self, stream: BinaryIO, blob: Blob) -> None:
@@ -78,12 +86,15 @@ class FileStore:
         else:
             self._write(blob, chunks(stream))
 
+    def holds(self, blob: Blob) -> bool:
+        return blob.sha256 in self._places
+
     def open(self, blob: Blob) -> BinaryIO:
         place = self._places[blob.sha256]
         if isinstance(place, bytes):
             return io.BytesIO(place)
         file = place.path.open("rb")
-        if _stamp(os.fstat(file.fileno())) != place.stamp:
+        if stamp_of(file) != place.stamp:
             file.close()
             raise JudgeError(f"{place.path} changed while it was being judged; run again")
         return file
@@ -104,8 +115,10 @@ class FileStore:
             path = Path(self._spill.name, blob.sha256)
             with path.open("wb") as file:
                 file.writelines(pieces)
-            self._places[blob.sha256] = _InPlace(path, _stamp(path.stat()))
+                file.flush()
+                self._places[blob.sha256] = _InPlace(path, stamp_of(file))
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def stamp_of(file: IO[bytes]) -> Stamp:
+    status = os.fstat(file.fileno())
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)

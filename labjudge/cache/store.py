@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from labjudge import __version__
+from labjudge.cache.files import stamp_of
 from labjudge.fileio.text import chunks
 from labjudge.model.limits import KIB
 from labjudge.model.text import printable
@@ -72,6 +73,8 @@ class Cache:
         self._files = self.folder / "files"
         self._lock = threading.RLock()
         self._used: set[str] = set()
+        self._sound: dict[str, tuple[object, ...]] = {}
+        """The files that have been read through once, and need not be again while they stay so."""
         self._gathered: dict[str, _Row] = {}
         self._flushed_at = 0.0
         self._written_bytes = 0
@@ -101,9 +104,14 @@ class Cache:
                 stream = io.BytesIO(data) if isinstance(data, bytes) else self._path(key).open("rb")
             except FileNotFoundError:
                 return None
-            if _checksum(key, chunks(stream)) == checksum:
+            stamp = None if isinstance(stream, io.BytesIO) else (checksum, *stamp_of(stream))
+            if (stamp and self._sound.get(key) == stamp) or _checksum(
+                key, chunks(stream)
+            ) == checksum:
                 stream.seek(0)
                 with self._lock:
+                    if stamp:
+                        self._sound[key] = stamp
                     self._used.add(key)
                 return stream
             stream.close()
@@ -249,6 +257,7 @@ class Cache:
         if self.size_bytes() <= self.max_bytes:
             return
         self._record_uses()
+        self._sound.clear()
         self._execute(
             """DELETE FROM entries WHERE rowid IN (
                    SELECT rowid FROM (

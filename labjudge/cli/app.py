@@ -1,5 +1,7 @@
 """Declares the commands. Each imports its code when it runs, so none pays for another's."""
 
+import io
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,16 @@ import click
 from labjudge import __version__
 from labjudge.cli.bundle import bundle
 from labjudge.cli.contest import contest
-from labjudge.cli.options import Options, judging
+from labjudge.cli.extras import needing
+from labjudge.cli.options import (
+    Options,
+    broker_option,
+    jobs_option,
+    json_option,
+    judging,
+    judging_here,
+    sandbox_option,
+)
 from labjudge.cli.status import Status
 from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.text import count_of, printable, printable_lines
@@ -25,7 +36,10 @@ def run_command_line() -> int:
     except click.exceptions.Exit as request:
         return request.exit_code
     except click.ClickException as error:
-        error.show()
+        # A broker's URL, given in the wrong place, must not put its password in a log.
+        said = io.StringIO()
+        error.show(said)
+        click.echo(re.sub(r"://\S*@", "://***@", said.getvalue()), err=True, nl=False)
         return Status.BAD_INPUT
     except InputError as error:
         from labjudge.fileio.scratch import as_named
@@ -133,7 +147,7 @@ def grade(options: Options, **request: Any) -> Status:
     show_default=True,
     help="How solutions are run and judged.",
 )
-@judging
+@judging_here
 def new(options: Options, name: str, kind: str) -> Status:
     """Start a working problem from a template.
 
@@ -271,7 +285,7 @@ def convert(
 
 
 @judge.command()
-@judging
+@judging_here
 def doctor(options: Options) -> Status:
     """Say what works on this machine, and how to fix the rest."""
     from labjudge.cli.doctor import doctor
@@ -287,6 +301,33 @@ def cache(action: str, as_json: bool) -> Status:
     from labjudge.cli.cache import cache
 
     return cache(action == "clear", as_json)
+
+
+@judge.command()
+@broker_option("The Redis to take jobs from.", is_required=True)
+@click.option("--name", metavar="NAME", help="As results record it.  [default: the host's name]")
+@click.option("--languages", metavar="A,B", help="Offer only these.  [default: all installed]")
+@jobs_option
+@sandbox_option
+def worker(
+    broker: str, name: str | None, languages: str | None, jobs: int | None, sandbox: str | None
+) -> Status:
+    """Lend this machine to a cluster, until Ctrl-C."""
+    with needing("cluster", "judge worker"):
+        from labjudge.cli.cluster import worker
+
+    return worker(broker, name, jobs, languages, sandbox)
+
+
+@judge.command()
+@broker_option("The cluster's Redis.", is_required=True)
+@json_option
+def status(broker: str, as_json: bool) -> Status:
+    """Show a cluster's workers and queue."""
+    with needing("cluster", "judge status"):
+        from labjudge.cli.cluster import status
+
+    return status(broker, as_json)
 
 
 judge.add_command(bundle)

@@ -33,6 +33,7 @@ def result_fields(result: Result) -> dict[str, object]:
         "message": as_named(result.message),
         "language": result.language,
         "toolchain": result.toolchain,
+        "workers": result.workers,
         "groups": [
             {"name": g.name, "verdict": g.verdict, "score": g.score, "max_score": g.max_score}
             for g in result.groups

@@ -87,7 +87,7 @@ class Dispatcher:
         # Read before the queue is, so that a ticket that has just ended is in neither or in this.
         with self._lock:
             running = list(self._running.values())
-        workers = max(len(self.judge.executor.status().workers), 1)
+        workers = self.judge.executor.status().slots
         busy_teams = {t.team_id for t in running if t.rejudge_edition_id is None}
         heads: dict[str, Ticket] = {}
         for ticket in live_tickets(self._store):

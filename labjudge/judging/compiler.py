@@ -28,10 +28,10 @@ def run_compiler(
     toolchain: Toolchain,
     workspace: Workspace,
     also_shown: Path | None = None,
-    limits: Limits = LIMITS,
+    limits: Limits | None = None,
 ) -> tuple[RunReport, dict[str, bytes]]:
     """Returns the files that are new or changed."""
-    command = Command(argv, limits, toolchain.environment)
+    command = Command(argv, limits or LIMITS, toolchain.environment)
 
     def attempt(slot: Slot) -> tuple[RunReport, dict[str, bytes]]:
         # Or a source could include the last student's.

@@ -24,7 +24,7 @@ Progress = Callable[[int], None]
 """Told how many more cases have been run or ruled out."""
 
 # Enough to keep every worker busy, and few enough that a class of any size takes the same memory.
-_ACTIVE_PER_WORKER = 2
+_ACTIVE_PER_SLOT = 2
 _GATHER_SECONDS = 0.05
 
 
@@ -79,6 +79,8 @@ class _Attempt:
     entry: Entry
     program: Program
     built: Built | None = None
+    toolchains: dict[str, str] = field(default_factory=dict)
+    """By the worker that used it."""
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     job_ids: set[str] = field(default_factory=set)
 
@@ -125,7 +127,6 @@ class _Round:
         self._events = _Inbox()
         self._gradings: dict[Hashable, score.Graded | JudgeError] = {}
         self._sent: dict[str, _Sent] = {}
-        self._workers = max(len(judge.executor.status().workers), 1)
         prefix = os.urandom(8).hex()
         self._job_ids = (f"{prefix}-{number}" for number in itertools.count(1))
 
@@ -137,7 +138,8 @@ class _Round:
                 yield index, result
                 continue
             active += 1
-            if active == _ACTIVE_PER_WORKER * self._workers:
+            # Asked each time, since workers can join and leave.
+            while active >= _ACTIVE_PER_SLOT * self._judge.executor.status().slots:
                 yield self._next_result()
                 active -= 1
         for _ in range(active):
@@ -164,7 +166,9 @@ class _Round:
     def _send(self, attempt: _Attempt, tasks: list[Task], stop_rule: StopRule) -> None:
         """Deals the tasks out in turn, since neighbouring cases tend to be equally slow."""
         entry = attempt.entry
-        parts = max(min(self._workers, len(tasks)), 1)
+        # Over no more than one machine's slots, since each machine has to build it for itself.
+        slots = max((worker.slots for worker in self._judge.executor.status().workers), default=1)
+        parts = max(min(slots, len(tasks)), 1)
         job_ids = list(itertools.islice(self._job_ids, parts))
         for part, job_id in enumerate(job_ids):
             job = Job(
@@ -186,6 +190,8 @@ class _Round:
             sent = self._sent[event.job_id]
             attempt = sent.attempt
             if isinstance(event, Built):
+                if event.worker:
+                    attempt.toolchains[event.worker] = event.toolchain
                 if attempt.built is None:
                     attempt.built = event
                 elif event.failure:
@@ -248,7 +254,8 @@ class _Round:
         return replace(
             result,
             language=attempt.program.language,
-            toolchain=built.toolchain,
+            toolchain="; ".join(sorted(set(filter(None, attempt.toolchains.values())))),
+            workers=tuple(sorted(attempt.toolchains)),
             sandbox=built.sandbox,
         )
 

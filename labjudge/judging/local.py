@@ -16,6 +16,23 @@ from labjudge.sandbox.choice import choose_sandbox
 
 
 @contextmanager
+def this_machine(
+    languages: Languages,
+    private: Iterable[Path] = (),
+    sandbox: str | None = None,
+    unconfined_uid: int | None = None,
+) -> Iterator[Shared]:
+    """`private` folders are kept from programs even if they lie among the system's own."""
+    sandbox = choose_sandbox(sandbox)
+    hidden = tuple(dict.fromkeys([*private, Path("~").expanduser(), Path(tempfile.gettempdir())]))
+    with (
+        closing(FileStore()) as files,
+        closing(Cache(cache_directory(), max_cache_bytes())) as cache,
+    ):
+        yield Shared(languages, files, cache, sandbox, hidden, unconfined_uid)
+
+
+@contextmanager
 def local_judge(
     languages: Languages,
     private: Iterable[Path] = (),
@@ -24,13 +41,8 @@ def local_judge(
     sandbox: str | None = None,
     unconfined_uid: int | None = None,
 ) -> Iterator[Judge]:
-    """`private` folders are kept from programs even if they lie among the system's own."""
-    sandbox = choose_sandbox(sandbox)
-    hidden = tuple(dict.fromkeys([*private, Path("~").expanduser(), Path(tempfile.gettempdir())]))
     with (
-        closing(FileStore()) as files,
-        closing(Cache(cache_directory(), max_cache_bytes())) as cache,
+        this_machine(languages, private, sandbox, unconfined_uid) as shared,
+        closing(LocalPool(shared, worker_count or usable_cores())) as pool,
     ):
-        shared = Shared(languages, files, cache, sandbox, hidden, unconfined_uid)
-        with closing(LocalPool(shared, worker_count or usable_cores())) as pool:
-            yield Judge(pool, files, languages, reuse_runs)
+        yield Judge(pool, shared.files, languages, reuse_runs)

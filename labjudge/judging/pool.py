@@ -1,4 +1,4 @@
-"""The executor for one machine: a thread for each worker, each with its own sandboxes."""
+"""The executor for one machine: a thread for each slot, each with its own sandboxes."""
 
 import contextlib
 import os
@@ -13,6 +13,7 @@ from labjudge.judging.worker import do_job
 from labjudge.judging.workspace import Cancelled, Workspace
 from labjudge.model.job import ExecutorStatus, Finished, Job, Priority, Report, Task, WorkerStatus
 
+NAME = "local"
 TURN_SECONDS = 0.5
 """After this long, a job lets another owner's have the worker once its current case has ended."""
 
@@ -25,7 +26,6 @@ def usable_cores() -> int:
 
 @dataclass(slots=True)
 class _Worker:
-    name: str
     workspace: Workspace
     job_id: str | None = None
 
@@ -37,9 +37,9 @@ class LocalPool:
         self._lines: dict[Priority, dict[str, deque[str]]] = {p: {} for p in sorted(Priority)}
         """For each priority, the owners in turn, each with the ids of their jobs."""
         self._is_closed = False
-        self._workers = [_Worker(f"local-{n + 1}", Workspace(shared)) for n in range(worker_count)]
+        self._workers = [_Worker(Workspace(shared)) for _ in range(worker_count)]
         self._threads = [
-            threading.Thread(target=self._serve, args=(worker,), name=worker.name, daemon=True)
+            threading.Thread(target=self._serve, args=(worker,), daemon=True)
             for worker in self._workers
         ]
         for thread in self._threads:
@@ -63,8 +63,10 @@ class LocalPool:
 
     def status(self) -> ExecutorStatus:
         with self._changed:
-            workers = tuple(WorkerStatus(worker.name, worker.job_id) for worker in self._workers)
-            return ExecutorStatus(workers, tuple(self._waiting))
+            busy = sum(worker.job_id is not None for worker in self._workers)
+            return ExecutorStatus(
+                (WorkerStatus(NAME, len(self._workers), busy),), len(self._waiting)
+            )
 
     def close(self) -> None:
         """Cancels all work, and returns when no process of ours is left."""
@@ -73,7 +75,7 @@ class LocalPool:
             for worker in self._workers:
                 worker.workspace.cancel()
             self._changed.notify_all()
-        for job_id in self.status().queued_job_ids:
+        for job_id in list(self._waiting):
             self.cancel(job_id)
         for thread in self._threads:
             thread.join()
@@ -86,7 +88,7 @@ class LocalPool:
                 rest: tuple[Task, ...] = ()
                 try:
                     with contextlib.suppress(Cancelled):
-                        rest = do_job(job, worker.workspace, worker.name, report, gives_way)
+                        rest = do_job(job, worker.workspace, NAME, report, gives_way)
                 finally:
                     with self._changed:
                         worker.job_id = None

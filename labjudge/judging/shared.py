@@ -1,5 +1,6 @@
 """What the workers of one machine have in common."""
 
+import copy
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,12 @@ class Shared:
         self._recent_builds: dict[str, bytes] = {}
         self._lock = threading.Lock()
         self._turns: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
+
+    def with_files(self, files: FileStore) -> "Shared":
+        """The same in all else, so that a machine that runs for months holds no job's files."""
+        twin = copy.copy(self)
+        twin.files = files
+        return twin
 
     @contextmanager
     def turn(self, subject: Hashable) -> Iterator[None]:

@@ -45,6 +45,8 @@ def lacks_tools(judge: Judge, result: Result) -> bool:
     """Whether it was not run because its toolchain is not installed."""
     if result.verdict is not Verdict.JE or result.cases or not result.language:
         return False
+    if (languages := judge.executor.status().languages) is not None:
+        return result.language not in languages
     try:
         find_toolchain(judge.languages[result.language])
     except JudgeError:

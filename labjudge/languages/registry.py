@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from platformdirs import user_config_path
 
-from labjudge.fileio.settings import changes_to, pairs_of, read_settings, setting, suggest
+from labjudge.fileio.settings import changes_to, pairs_of, quoted, read_settings, setting, suggest
 from labjudge.fileio.values import format_version
 from labjudge.fileio.yaml_file import Document, read_own_yaml, read_yaml
 from labjudge.languages.language import (
@@ -60,6 +60,20 @@ def language_id(languages: Languages, spelling: str) -> str | None:
         (key for key, language in languages.items() if wanted in map(str.lower, language.aliases)),
         None,
     )
+
+
+def named_languages(languages: Languages, text: str, flag: str) -> tuple[str, ...]:
+    """From a list such as `python,c++`."""
+
+    def known(spelling: str) -> str:
+        if not (key := language_id(languages, spelling)):
+            advice = suggest(spelling, on_offer(languages))
+            raise InputError.at(
+                flag, f"{quoted(spelling)} is no language that can be used here; {advice}"
+            )
+        return key
+
+    return tuple(map(known, text.replace(",", " ").split()))
 
 
 def language_of(languages: Languages, file_name: str) -> str | None:

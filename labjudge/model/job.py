@@ -76,7 +76,7 @@ class Job:
     stop_rule: StopRule = StopRule.NEVER
     priority: Priority = Priority.NORMAL
     owner: str = ""
-    """Owners of equal priority take turns, so one owner's flood delays nobody else."""
+    """A long job makes way for other owners' of its priority."""
     reuse_runs: bool = True
 
 
@@ -110,14 +110,27 @@ Report = Callable[[Event], None]
 
 @dataclass(frozen=True, slots=True)
 class WorkerStatus:
+    """A machine."""
+
     name: str
-    job_id: str | None
+    slots: int
+    """How many jobs it runs at once."""
+    busy_slots: int
 
 
 @dataclass(frozen=True, slots=True)
 class ExecutorStatus:
     workers: tuple[WorkerStatus, ...]
-    queued_job_ids: tuple[str, ...]
+    queued_jobs: int
+    languages: frozenset[str] | None = None
+    """Those that some worker has. None for this machine's own."""
+    faults: tuple[str, ...] = ()
+    """What keeps it from judging, or from judging fairly, in sentences."""
+
+    @property
+    def slots(self) -> int:
+        """At least 1, so that work is sent even while no worker is there to take it."""
+        return max(sum(worker.slots for worker in self.workers), 1)
 
 
 class Executor(Protocol):

@@ -74,3 +74,5 @@ class Result:
     language: str = ""
     toolchain: str = ""
     sandbox: str = ""
+    workers: tuple[str, ...] = ()
+    """The machines that judged it."""

@@ -26,6 +26,8 @@ class Report:
     outcomes: tuple[Outcome, ...] = ()
     """For the jury: all of them."""
     toolchain: str = ""
+    workers: tuple[str, ...] = ()
+    """For the jury."""
 
 
 def report_of(site: Site, attempt: Attempt, judgement: Judgement, is_for_jury: bool) -> Report:
@@ -60,4 +62,5 @@ def report_of(site: Site, attempt: Attempt, judgement: Judgement, is_for_jury: b
         tuple(shown),
         outcomes if is_for_jury else (),
         result.toolchain,
+        result.workers if is_for_jury else (),
     )

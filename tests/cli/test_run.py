@@ -40,6 +40,7 @@ def test_the_json_has_the_documented_shape(home):
         "sandbox": "namespaces",
         "message": "",
         "language": "python",
+        "workers": ["local"],
         "groups": [{"name": "secret", "verdict": "WA", "score": 50.0, "max_score": 100.0}],
         "skipped": [],
     }
@@ -51,6 +52,8 @@ def test_the_json_has_the_documented_shape(home):
         "message": "line 1: expected 4, got 2",
         "feedback": "Wrong answer",
         "hint": "",
+        "credit": 0.0,
+        "dialogue": "",
         "cached": False,
     }
 

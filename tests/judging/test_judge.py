@@ -8,7 +8,7 @@ from labjudge.formats.problems import load_problems
 from labjudge.judging.judge import Entry
 from labjudge.judging.local import local_judge
 from labjudge.languages.registry import load_languages
-from tests.support import DOUBLER, judge_one, make_problem, submission_of, verdicts
+from tests.support import DOUBLER, judge_one, make_problem, on_both, submission_of, verdicts
 
 GROUPS = """
     groups:
@@ -35,6 +35,7 @@ def wrong_on(*numbers):
         ((10,), "WA", 50, ["large/11"]),
     ],
 )
+@on_both
 def test_groups_score_alike_on_any_number_of_workers(
     tmp_path, workers, wrong, verdict, score, skipped
 ):
@@ -43,6 +44,7 @@ def test_groups_score_alike_on_any_number_of_workers(
     assert (result.verdict, result.score, list(result.skipped)) == (verdict, score, skipped)
 
 
+@on_both
 def test_the_verdict_is_that_of_the_first_failing_case_in_natural_order(tmp_path):
     cases = {f"secret/{n}": (f"{n}\n", "1\n") for n in (1, 2, 10)}
     source = "import time\nn = int(input())\ntime.sleep(0.3 * (n == 2))\nprint(n + 0 // (n - 10))"
@@ -50,6 +52,7 @@ def test_the_verdict_is_that_of_the_first_failing_case_in_natural_order(tmp_path
     assert (result.verdict, verdicts(result)) == ("WA", ["AC", "WA", "RTE"])
 
 
+@on_both
 def test_progress_counts_every_case_once_whatever_happens(tmp_path):
     languages, steps = load_languages(), []
     (problem,) = load_problems([make_problem(tmp_path / "p", CASES, GROUPS)], languages)
@@ -60,6 +63,7 @@ def test_progress_counts_every_case_once_whatever_happens(tmp_path):
     assert sum(steps) == len(handins) * len(CASES)
 
 
+@on_both
 def test_a_case_that_vanishes_is_a_je_that_leaves_the_mark_open(tmp_path):
     languages = load_languages()
     (problem,) = load_problems([make_problem(tmp_path / "p")], languages)

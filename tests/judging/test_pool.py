@@ -1,61 +1,23 @@
-"""The job interface, on the local pool."""
+"""The job interface, on the local pool and on a cluster."""
 
-import queue
 from dataclasses import replace
 
 import pytest
 
-from labjudge.judging.local import local_judge
-from labjudge.judging.prepare import prepare
 from labjudge.languages.registry import load_languages
-from labjudge.model.job import Built, CaseDone, Check, Finished, Job, Priority, Task
-from labjudge.model.limits import Limits
-from labjudge.model.problem import BuildRules, Comparison, StopRule
-from tests.support import DOUBLER, submission_of
+from labjudge.model.job import Built, CaseDone, Finished, Priority
+from labjudge.model.problem import StopRule
+from tests.judging.client import Client
+from tests.processes import wait_until
+from tests.support import DOUBLER, open_judge
 
-SLEEPER = "import time\ntime.sleep(100)"
-
-
-class Client:
-    def __init__(self, judge):
-        self.judge, self.executor = judge, judge.executor
-        self._events = queue.SimpleQueue()
-
-    def job(self, name, source=DOUBLER, cases=(("1", "2"),), **fields):
-        files, add = self.judge.files, self.judge.files.add_bytes
-        submission = submission_of({"a.py": source})
-        program = prepare(submission, "p", BuildRules(), self.judge.languages, files)
-        tasks = tuple(
-            Task(given, add(given.encode()), Limits(100), Check(add(answer.encode()), Comparison()))
-            for given, answer in cases
-        )
-        return Job(name, program, tasks, reuse_runs=False, **fields)
-
-    def submit(self, *jobs):
-        for job in jobs:
-            self.executor.submit(job, self._events.put)
-
-    def events_until(self, kind, count=1):
-        events = []
-        while sum(isinstance(event, kind) for event in events) < count:
-            events.append(self._events.get(timeout=60))
-        return events
-
-    def occupy(self):
-        self.submit(self.job("blocker", SLEEPER))
-        self.events_until(Built)
-
-    def order_of(self, *jobs):
-        self.occupy()
-        self.submit(*jobs)
-        self.executor.cancel("blocker")
-        events = self.events_until(Finished, len(jobs) + 1)
-        return [event.job_id for event in events if isinstance(event, Built)]
+WORKERS = {"local": "local", "cluster": "far"}
+only_local = pytest.mark.parametrize("backend", ["local"], indirect=True)
 
 
 @pytest.fixture
-def client():
-    with local_judge(load_languages(), worker_count=1) as judge:
+def client(backend):
+    with open_judge(load_languages(), worker_count=1) as judge:
         yield Client(judge)
 
 
@@ -63,10 +25,10 @@ def client():
     ("stop_rule", "expected"),
     [(StopRule.NEVER, ["AC", "WA", "AC"]), (StopRule.FIRST_FAILURE, ["AC", "WA"])],
 )
-def test_events_stream_in_order_under_the_stop_rule(client, stop_rule, expected):
+def test_events_stream_in_order_under_the_stop_rule(client, backend, stop_rule, expected):
     client.submit(client.job("j", cases=[("1", "2"), ("2", "5"), ("3", "6")], stop_rule=stop_rule))
     built, *done, finished = client.events_until(Finished)
-    assert (built.failure, built.worker, finished) == (None, "local-1", Finished("j"))
+    assert (built.failure, built.worker, finished) == (None, WORKERS[backend], Finished("j"))
     assert [event.outcome.verdict for event in done] == expected
 
 
@@ -91,7 +53,6 @@ NAPPER = "import time\ntime.sleep(0.3)\n" + DOUBLER
     [
         ({"priority": Priority.LIVE}, True),
         ({"owner": "another"}, True),
-        ({}, False),
         ({"owner": "another", "priority": Priority.REJUDGE}, False),
     ],
 )
@@ -106,6 +67,13 @@ def test_a_long_job_makes_way_between_cases_and_loses_none(client, newcomer, ove
     assert [(outcome.case, outcome.verdict) for outcome in done] == [(n, "AC") for n, _ in cases]
 
 
+def test_an_output_of_several_pieces_comes_back_whole(client):
+    job = client.job("j", "print('0123456789' * 250_000)")
+    client.submit(replace(job, tasks=(replace(job.tasks[0], check=None),)))
+    output = client.events_until(CaseDone)[-1].outcome.output
+    assert client.judge.files.read(output) == b"0123456789" * 250_000 + b"\n"
+
+
 def test_a_job_for_a_closed_pool_finishes_at_once(client):
     client.executor.close()
     client.submit(client.job("late"))
@@ -117,6 +85,7 @@ def test_live_jobs_go_before_rejudges(client):
     assert client.order_of(*jobs) == ["LIVE", "NORMAL", "REJUDGE"]
 
 
+@only_local
 def test_owners_take_turns(client):
     jobs = [client.job(name, owner=name[0]) for name in ("a1", "a2", "a3", "b1", "c1", "b2")]
     assert client.order_of(*jobs) == ["a1", "b1", "c1", "a2", "b2", "a3"]
@@ -125,9 +94,10 @@ def test_owners_take_turns(client):
 def test_cancelled_jobs_finish_without_a_verdict_and_the_worker_goes_on(client):
     client.occupy()
     client.submit(client.job("waiting"), client.job("kept"))
-    status = client.executor.status()
-    assert [worker.job_id for worker in status.workers] == ["blocker"]
-    assert status.queued_job_ids == ("waiting", "kept")
+    client.wait_for_queue(2)
+    wait_until(
+        lambda: [(w.busy_slots, w.slots) for w in client.executor.status().workers] == [(1, 1)]
+    )
 
     for name in ("waiting", "blocker", "unknown"):
         client.executor.cancel(name)

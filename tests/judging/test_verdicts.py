@@ -7,7 +7,15 @@ from pathlib import Path
 import pytest
 
 from labjudge.model.limits import MIB
-from tests.support import DOUBLER, judge_one, make_problem, outcome_of, unavailable, verdicts
+from tests.support import (
+    DOUBLER,
+    judge_one,
+    make_problem,
+    on_both,
+    outcome_of,
+    unavailable,
+    verdicts,
+)
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 confined = pytest.mark.parametrize("sandbox", ["namespaces", "landlock"], indirect=True)
@@ -36,6 +44,7 @@ def touching(mebibytes):
     )
 
 
+@on_both
 def test_a_right_program_is_accepted_with_full_points(tmp_path):
     result = judge_one(make_problem(tmp_path / "p"), python(DOUBLER))
     assert (result.verdict, result.score, result.max_score) == ("AC", 100, 100)
@@ -44,6 +53,7 @@ def test_a_right_program_is_accepted_with_full_points(tmp_path):
 
 @any_user
 @in_any_sandbox
+@on_both
 def test_a_wrong_answer_names_the_first_difference(tmp_path):
     outcome = outcome_of(tmp_path, python("print('NO\\nYES')"), answer="NO\nNO\n")
     assert (outcome.verdict, outcome.message) == ("WA", "line 2: expected NO, got YES")
@@ -52,6 +62,7 @@ def test_a_wrong_answer_names_the_first_difference(tmp_path):
 
 @any_user
 @in_any_sandbox
+@on_both
 def test_a_byte_that_is_not_text_is_escaped_and_later_cases_run(tmp_path):
     source = "import os\nos.write(1, b'\\x80\\n' if input() == '1' else b'4\\n')"
     result = judge_one(make_problem(tmp_path / "p"), python(source))
@@ -59,10 +70,12 @@ def test_a_byte_that_is_not_text_is_escaped_and_later_cases_run(tmp_path):
     assert result.cases[0].outcome.message == "line 1: expected 2, got \\x80"
 
 
+@on_both
 def test_no_output_matches_an_empty_answer(tmp_path):
     assert outcome_of(tmp_path, python(""), answer="").verdict == "AC"
 
 
+@on_both
 def test_busy_past_the_cpu_limit_is_tle(tmp_path):
     outcome = outcome_of(tmp_path, burning(20), spec="time_limit: 0.1")
     assert outcome.verdict == "TLE"
@@ -161,6 +174,7 @@ def test_too_much_memory_is_mle(tmp_path, program):
     assert "64 MiB" in outcome.message
 
 
+@on_both
 def test_memory_within_the_limit_is_accepted_and_reported(tmp_path):
     program = c_main(touching(50) + 'puts("ok");')
     outcome = outcome_of(tmp_path, program, spec="memory_limit: 64\ntime_limit: 10")
@@ -195,6 +209,7 @@ def peak_resident_bytes():
 
 
 @pytest.mark.parametrize(("size", "verdict"), [(1024, "AC"), (1025, "OLE")])
+@on_both
 def test_the_output_limit_is_exact(tmp_path, size, verdict):
     program = python(f"print('x' * {size - 1})")
     outcome = outcome_of(tmp_path, program, answer="x" * (size - 1), spec="output_limit: 1KiB")
@@ -249,12 +264,14 @@ def test_more_causes_are_read_from_standard_error_or_the_source(tmp_path, progra
 
 @any_user
 @in_any_sandbox
+@on_both
 def test_feedback_holds_nothing_that_the_program_chose(tmp_path):
     outcome = outcome_of(tmp_path, python("raise ValueError(input())"), given="hidden-data\n")
     assert "hidden-data" in outcome.message
     assert outcome.feedback == "Run-time error"
 
 
+@on_both
 def test_a_source_that_does_not_compile_is_one_ce(tmp_path):
     result = judge_one(make_problem(tmp_path / "p"), {"a.c": "int main() {\n return x;\n}"})
     assert (result.verdict, result.score, result.cases) == ("CE", 0, ())
@@ -339,12 +356,14 @@ def test_the_usual_ways_to_read_and_write_work(tmp_path, source):
 
 @pytest.mark.parametrize("size", [10, 200_000])
 @any_user
+@on_both
 def test_an_input_saved_with_a_bom_and_crlf_reads_as_a_clean_one(tmp_path, size):
     source = f"import sys\nprint(sys.stdin.buffer.read() == b'7\\n' * {size})"
     given = b"\xef\xbb\xbf" + b"7\r\n" * size
     assert outcome_of(tmp_path, python(source), given, b"\xef\xbb\xbfTrue\r\n").verdict == "AC"
 
 
+@on_both
 def test_a_case_has_its_own_arguments_and_files(tmp_path):
     cases = {"secret/1": ("", "['a b', '$HOME'] one\n"), "secret/2": ("", "[] shared\n")}
     files = {

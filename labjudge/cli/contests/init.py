@@ -23,12 +23,11 @@ from labjudge.contest.records import Contest, Settings, Style
 from labjudge.contest.teams import Entrant, Slip, add_teams, read_teams
 from labjudge.contest.timing import set_clock
 from labjudge.fileio.cells import as_text, csv_bytes, legible
-from labjudge.fileio.settings import quoted, suggest
 from labjudge.fileio.times import parse_length, parse_time
 from labjudge.fileio.values import parse_size
 from labjudge.formats.problems import find_problems, load_problems, private_folders
 from labjudge.formats.submissions import MAX_SOURCE_BYTES
-from labjudge.languages.registry import Languages, language_id, load_languages
+from labjudge.languages.registry import Languages, load_languages, named_languages
 from labjudge.model.errors import InputError
 from labjudge.model.limits import size_in_words
 from labjudge.model.problem import Problem
@@ -104,19 +103,13 @@ def _settings(request: Request, languages: Languages) -> Settings:
 
     usable = wanted_languages(Settings("", name), languages)
 
-    def known(spelling: str) -> str:
-        if not (key := language_id(usable, spelling)):
-            text = f"{quoted(spelling)} is no language for a contest; {suggest(spelling, usable)}"
-            raise InputError.at("--languages", text)
-        return key
-
     return Settings(
         id_from(folder_name, "contest"),
         name,
         Style(request.scoring),
         request.penalty,
         request.compile_penalty,
-        tuple(map(known, (request.languages or "").replace(",", " ").split())) or None,
+        named_languages(usable, request.languages or "", "--languages") or None,
         source_bytes,
         request.rate,
     )

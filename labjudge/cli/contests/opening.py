@@ -25,6 +25,8 @@ def opened(folder: Path) -> Iterator[Store]:
         raise JudgeError(f"{folder / FILE_NAME}: {error}") from error
 
 
-def judge_for(store: Store, options: Options) -> AbstractContextManager[Judge]:
+def judge_for(
+    store: Store, options: Options, never_gives_up: bool = False
+) -> AbstractContextManager[Judge]:
     sources = [Path(problem.source).parent for problem in store.contest().problems.values()]
-    return options.open_judge(load_languages(), [store.folder, *sources])
+    return options.open_judge(load_languages(), [store.folder, *sources], never_gives_up)

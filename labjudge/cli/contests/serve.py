@@ -14,6 +14,7 @@ from labjudge.contest.dispatch import Dispatcher, judging_lock
 from labjudge.contest.offer import languages_for, missing_toolchains, wanted_languages
 from labjudge.contest.queue import judge_errors, retry
 from labjudge.contest.records import Settings
+from labjudge.judging.judge import Judge
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, JudgeError
 from labjudge.model.text import printable, printable_lines
@@ -27,10 +28,10 @@ def serve(options: Options, folder: Path, host: str, port: int, proxy: str) -> S
             raise InputError.at(folder, "is being served or rejudged by another `judge` already")
         with (
             closing(server.listen(host, port)) as listener,
-            judge_for(store, options) as judge,
+            judge_for(store, options, never_gives_up=True) as judge,
             Dispatcher(store, judge) as dispatcher,
         ):
-            site = Site(store, dispatcher, _offered(store.contest().settings, judge.languages))
+            site = Site(store, dispatcher, _offered(store.contest().settings, judge))
             _load_problems(site)
             # What caused them may have been mended, or have been the last server's own end.
             retry(store, (attempt.id for attempt in judge_errors(store.contest())))
@@ -39,8 +40,12 @@ def serve(options: Options, folder: Path, host: str, port: int, proxy: str) -> S
     return Status.FINE
 
 
-def _offered(settings: Settings, languages: Languages) -> Languages:
-    wanted = wanted_languages(settings, languages)
+def _offered(settings: Settings, judge: Judge) -> Languages:
+    wanted = wanted_languages(settings, judge.languages)
+    if (on_workers := judge.executor.status().languages) is not None:
+        # Workers may be yet to come, so a list of the organiser's goes before what is there now.
+        is_known = on_workers and settings.languages is None
+        return {key: one for key, one in wanted.items() if key in on_workers or not is_known}
     missing = missing_toolchains(wanted)
     if settings.languages is not None:
         for key, fault in missing.items():
@@ -60,7 +65,7 @@ def _load_problems(site: Site) -> None:
         faults = list(paper.statement.notices)
         if not is_intact:
             faults.append("its copy in the contest has been edited; edit the original, and rejudge")
-        if not (paper.statement.html or paper.statement.pdf):
+        if not (paper.statement.html or paper.statement.pdf or paper.statement.notices):
             faults.append("it has no statement to show")
         if not languages_for(paper.problem, site.offered):
             faults.append("none of its languages is on offer")

@@ -132,7 +132,7 @@ class _Search:
     ) -> None:
         self._judge, self._problem, self._inputs = judge, problem, inputs
         self._seconds, self._wanted, self._may_edit = seconds, wanted, may_edit
-        self._workers = max(len(judge.executor.status().workers), 1)
+        self._workers = judge.executor.status().slots
         self._finds: dict[str, Probe] = {}
 
     def run(self, hunts: list[_Hunt], progress: Callable[[int], None] | None) -> None:

@@ -63,7 +63,7 @@ class Shrinker:
         self._submission, self._found = submission, found
         self._way = way_of_failing(found.outcome)
         self._deadline = time.monotonic() + seconds
-        self._workers = max(len(judge.executor.status().workers), 1)
+        self._workers = judge.executor.status().slots
         self._tried: set[int] = set()
         self.best = found
 

@@ -6,7 +6,16 @@ from textwrap import dedent
 import pytest
 
 from labjudge.judging.hints.sentences import Hint
-from tests.support import DOUBLER, command, judge_all, judge_one, make_problem, need, verdicts
+from tests.support import (
+    DOUBLER,
+    command,
+    judge_all,
+    judge_one,
+    make_problem,
+    need,
+    on_both,
+    verdicts,
+)
 
 # Any divisor will do, and the largest proper one earns all.
 DIVISOR = """
@@ -33,6 +42,7 @@ def printing(*outputs):
     return [{"a.py": f"print({output!r})"} for output in outputs]
 
 
+@on_both
 def test_the_checker_decides_and_gives_partial_credit(tmp_path, sandbox):
     directory = make_problem(tmp_path / "p", TWELVE, files={"checker.py": DIVISOR})
     best, half, wrong = judge_all(directory, printing("06", "3", "5"))
@@ -74,6 +84,7 @@ def test_a_group_earns_its_least_credit(tmp_path):
     assert abs(score - Fraction(100, 3)) < 1e-9
 
 
+@on_both
 def test_a_compiled_testlib_checker_gets_a_header_and_arguments(tmp_path):
     need("gcc")
     files = {
@@ -134,6 +145,7 @@ def test_a_new_checker_needs_no_new_run_and_a_je_is_not_kept(tmp_path, empty_cac
     assert with_checker(dedent(DIVISOR)).credit == Fraction(1, 2)
 
 
+@on_both
 def test_passes_share_nothing_but_what_the_checker_hands_on(tmp_path, sandbox):
     checker = """
         import os, sys
@@ -167,6 +179,7 @@ def test_an_output_that_poses_as_the_checkers_crash_is_only_wrong(tmp_path):
     assert result.verdict == "WA"
 
 
+@on_both
 def test_named_files_replace_the_standard_streams(tmp_path, sandbox):
     spec = "input_file: in.txt\noutput_file: out.txt\noutput_limit: 1"
     directory = make_problem(tmp_path / "p", {"1": ("21\n", "42\n")}, spec)
@@ -204,6 +217,7 @@ def test_either_file_can_be_named_alone_and_checked(tmp_path):
     assert judge_one(writing, {"a.py": source}).score == 50
 
 
+@on_both
 def test_a_time_factor_applies_to_its_language_only(tmp_path):
     slow = {"a.py": "import time\nwhile time.process_time() < 0.3: pass"}
     found = [

@@ -7,7 +7,7 @@ import pytest
 
 from labjudge.judging.hints.sentences import Hint
 from labjudge.judging.kinds.wiring import Wiring
-from tests.support import judge_all, judge_one, make_problem, need, verdicts
+from tests.support import judge_all, judge_one, make_problem, need, on_both, verdicts
 
 GUESSING = """
     import sys
@@ -166,6 +166,7 @@ def test_the_streams_can_be_opened_by_name(tmp_path, sandbox):
     assert outcomes(problem(tmp_path), opened + SEARCH)[0].verdict == "AC"
 
 
+@on_both
 def test_the_dialogue_is_kept_for_samples_only(tmp_path):
     cases = {"sample/1": ("25\n", None), "secret/1": ("25\n", None)}
     directory = make_problem(tmp_path / "p", cases, files={"interactor.py": GUESSING})
@@ -228,6 +229,7 @@ def test_a_testlib_interactor_hands_its_file_to_the_checker(tmp_path):
     ]
 
 
+@on_both
 def test_an_interactor_can_ask_for_another_pass(tmp_path):
     interactor = """
         import sys

@@ -1,0 +1,132 @@
+"""`judge worker` and `judge status`"""
+
+import logging
+import re
+import socket
+import sys
+from contextlib import closing
+
+from redis import RedisError
+
+from labjudge.cli.json_output import print_json
+from labjudge.cli.status import Status
+from labjudge.cli.terminal import table, warn
+from labjudge.cluster import roster
+from labjudge.cluster.broker import Broker, connect, parse_broker
+from labjudge.cluster.survey import survey
+from labjudge.cluster.version import version
+from labjudge.languages.language import Style
+from labjudge.languages.registry import load_languages, named_languages
+from labjudge.model.errors import InputError, JudgeError
+from labjudge.model.text import count_of, printable, printable_lines
+
+
+def worker(
+    url: str, name: str | None, slots: int | None, wanted: str | None, sandbox: str | None
+) -> Status:
+    from labjudge.cluster.engine import work
+    from labjudge.cluster.worker import Worker
+    from labjudge.judging.local import this_machine
+    from labjudge.judging.pool import usable_cores
+
+    broker, languages = parse_broker(url), load_languages()
+    if name is not None and not re.fullmatch(r"[\w.-]{1,64}", name):
+        raise InputError.at("--name", "use up to 64 letters, digits, dots and dashes")
+    named = named_languages(languages, wanted or "", "--languages")
+    keys = [k for k in languages if not named or k in named or languages[k].style is Style.SCRIPTS]
+    _log_without_password(broker)
+    with connect(broker) as client, this_machine(languages, sandbox=sandbox) as machine:
+        toolchains = {}
+        for key in keys:
+            try:
+                toolchains[key] = machine.toolchain(key).version
+            except JudgeError:
+                if key in named:
+                    raise
+        try:
+            lent = Worker(
+                broker,
+                client,
+                machine,
+                name or socket.gethostname(),
+                slots or usable_cores(),
+                toolchains,
+            )
+        except RedisError as error:
+            raise JudgeError(broker.in_words(error)) from None
+
+        def greet() -> None:
+            size = count_of(lent.card.slots, "slot")
+            print(
+                printable(
+                    f"{lent.card.name} works for {broker} with {size}: {_languages_of(lent.card)}"
+                ),
+                flush=True,
+            )
+
+        with closing(lent):
+            work(broker, lent, greet)
+    return Status.FINE
+
+
+def _log_without_password(broker: Broker) -> None:
+    class Scrubbing(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return printable_lines(broker.scrubbed(super().format(record)))
+
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(Scrubbing("%(asctime)s %(message)s"))
+    logging.getLogger().addHandler(handler)
+    # The worker says in one line that the broker is away. These add tracebacks and advice.
+    for name in ("celery.worker.consumer", "kombu"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def _languages_of(card: roster.Card) -> str:
+    return ", ".join(key for key in card.toolchains if key != Style.SCRIPTS)
+
+
+def status(url: str, as_json: bool) -> Status:
+    found = survey(parse_broker(url))
+    cards = found.cards
+    faults = [text for _, text in roster.faults_of(cards)]
+    if all(card.is_refused for card in cards):
+        faults.append("no worker can take jobs; start `judge worker` with the same --broker")
+    queued = {priority.name.lower(): count for priority, count in found.queued_jobs.items()}
+    if as_json:
+        workers = [_fields(card, roster.slowness(card, cards)) for card in cards]
+        print_json({"version": version(), "workers": workers, "queue": queued, "faults": faults})
+    else:
+        rows = [_row(card, roster.slowness(card, cards)) for card in cards]
+        if rows:
+            print(
+                table(
+                    ("worker", "busy", "time", "sandbox", "version", "languages"), rows, "lrrlll"
+                ),
+                end="\n\n",
+            )
+        print(f"Jobs waiting: {', '.join(f'{count:,} {name}' for name, count in queued.items())}")
+        for fault in faults:
+            warn(fault)
+    return Status.REJECTED if faults else Status.FINE
+
+
+def _row(card: roster.Card, slowness: float | None) -> list[str]:
+    busy, time = f"{card.busy_slots} of {card.slots}", f"{slowness:.2f}" if slowness else ""
+    return list(
+        map(printable, (card.name, busy, time, card.sandbox, card.version, _languages_of(card)))
+    )
+
+
+def _fields(card: roster.Card, slowness: float | None) -> dict[str, object]:
+    return {
+        "name": card.name,
+        "version": card.version,
+        "refused": card.is_refused,
+        "slots": card.slots,
+        "busy_slots": card.busy_slots,
+        "sandbox": card.sandbox,
+        "toolchains": card.toolchains,
+        "slowness": slowness,
+        "slow": (slowness or 0) >= roster.SLOW_RATIO,
+    }

@@ -1,0 +1,139 @@
+"""The broker's address, and connections to it. The password goes nowhere but to the broker."""
+
+import os
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from celery import Celery
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError
+from redis.retry import Retry
+
+from labjudge.cluster.lanes import SEPARATOR, STEPS
+from labjudge.model.errors import InputError, JudgeError
+
+TIMEOUT_SECONDS = 4
+
+_IS_TLS = {"redis": False, "valkey": False, "rediss": True, "valkeys": True}
+_TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+_FORM = (
+    "expected redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS; "
+    "in a password, write / ? # and % as %2F %3F %23 and %25"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Broker:
+    host: str
+    port: int
+    database: int
+    is_tls: bool
+    user: str | None
+    password: str | None = field(repr=False)
+    tls_files: Mapping[str, str]
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"redis{'s' * self.is_tls}://{host}:{self.port}/{self.database}"
+
+    def in_words(self, error: Exception) -> str:
+        if isinstance(error, AuthenticationError):
+            return (
+                f"the broker {self} refuses the password"
+                if self.password
+                else f"the broker {self} needs a password"
+            )
+        return self.scrubbed(f"the broker {self} does not answer: {error}".rstrip("."))
+
+    def scrubbed(self, text: str) -> str:
+        return text.replace(self.password, "***") if self.password else text
+
+
+def parse_broker(url: str) -> Broker:
+    """No message quotes the URL: in one that is mistyped, any part may be the password."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port, database = parts.hostname, parts.port, int(parts.path.strip("/") or 0)
+        tls_files = dict(parse_qsl(parts.query, strict_parsing=True))
+        (host or "").encode("idna")
+    except ValueError:
+        raise InputError.at("--broker", _FORM) from None
+    if not host or parts.scheme not in _IS_TLS or parts.fragment or database < 0:
+        raise InputError.at("--broker", _FORM)
+    if tls_files.keys() - _TLS_FILES or (tls_files and not _IS_TLS[parts.scheme]):
+        raise InputError.at(
+            "--broker", f"only rediss:// takes options, and only {', '.join(_TLS_FILES)}"
+        )
+    for option, path in tls_files.items():
+        if not os.access(path, os.R_OK) or not Path(path).is_file():
+            raise InputError.at("--broker", f"the file of {option} cannot be read")
+    user, password = (unquote(part) if part else None for part in (parts.username, parts.password))
+    if user and not password:
+        raise InputError.at("--broker", "put a colon before the password: redis://:PASSWORD@HOST")
+    return Broker(host, port or 6379, database, _IS_TLS[parts.scheme], user, password, tls_files)
+
+
+def _tls(broker: Broker) -> dict[str, Any]:
+    checks = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return {**checks, **broker.tls_files} if broker.is_tls else {}
+
+
+def connect(broker: Broker) -> Redis:
+    """Raises JudgeError if the broker cannot be used now. Later it reconnects by itself."""
+    client = Redis(
+        broker.host,
+        broker.port,
+        broker.database,
+        username=broker.user,
+        password=broker.password,
+        ssl=broker.is_tls,
+        socket_timeout=TIMEOUT_SECONDS,
+        socket_connect_timeout=TIMEOUT_SECONDS,
+        # A command that is tried again unseen could be done twice, or lose its reply.
+        retry=Retry(NoBackoff(), 0),
+        **_tls(broker),
+    )
+    try:
+        client.ping()
+    except RedisError as error:
+        raise JudgeError(broker.in_words(error)) from None
+    return client
+
+
+def celery_app(broker: Broker) -> Celery:
+    # Celery lets these overrule what it is told, and they would be another program's.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    app = Celery("labjudge", set_as_current=False, fixups=[])
+    app.conf.update(
+        broker_url=str(broker).replace("rediss:", "redis:"),
+        broker_user=broker.user,
+        broker_password=broker.password,
+        broker_use_ssl=_tls(broker) or None,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_transport_options={
+            "priority_steps": list(STEPS),
+            "sep": SEPARATOR,
+            # A coordinator sends a lost job again itself: see `ledger`.
+            "ack_emulation": False,
+            "socket_timeout": TIMEOUT_SECONDS,
+            "socket_connect_timeout": TIMEOUT_SECONDS,
+            "health_check_interval": TIMEOUT_SECONDS,
+            "max_retries": 0,
+        },
+        accept_content=["json"],
+        task_serializer="json",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_disable_prefetch=True,
+        worker_enable_prefetch_count_reduction=False,
+        worker_enable_remote_control=False,
+        worker_detect_quorum_queues=False,
+    )
+    return app

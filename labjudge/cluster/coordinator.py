@@ -1,0 +1,165 @@
+"""Sends a ledger's jobs through Celery, and watches over them. For one thread."""
+
+import secrets
+import time
+from collections import defaultdict
+from typing import Any
+
+from redis import Redis
+
+from labjudge.cluster import lanes, roster
+from labjudge.cluster.broker import Broker, celery_app
+from labjudge.cluster.lanes import Lane
+from labjudge.cluster.ledger import Delivery, Ledger, Order
+from labjudge.cluster.post import COUNTER, KEPT_SECONDS, Mailbox
+from labjudge.cluster.version import version
+from labjudge.fileio.plain_data import to_json
+
+SILENCE_SECONDS = 6
+"""After this long without a note, a job's worker counts as lost."""
+MISSING_SECONDS = 4
+"""And a job that has left the broker, if no worker has said that it has it."""
+
+_LOYAL_SECONDS = 1
+"""How long a job waits for the machine that has built it, while another is idle."""
+
+
+class Coordinator:
+    def __init__(self, broker: Broker, client: Redis, ledger: Ledger) -> None:
+        self.mailbox = Mailbox(secrets.token_hex(8))
+        self.cards: list[roster.Card] = []
+        self.able: dict[str, roster.Card] = {}
+        """By id, those that are not refused."""
+        self._client, self._ledger = client, ledger
+        self._app = celery_app(broker)
+        self._queues: set[str] = set()
+
+    def close(self) -> None:
+        self._app.close()
+
+    def leave(self) -> None:
+        """Workers drop its jobs at once, and not only when these keys expire."""
+        self._client.delete(self.mailbox.wanted, self.mailbox.unclaimed, self.mailbox.notes)
+
+    def meet_workers(self) -> None:
+        pipe = self._client.pipeline(transaction=False)
+        for key in (self.mailbox.wanted, self.mailbox.unclaimed):
+            pipe.expire(key, KEPT_SECONDS)
+        pipe.set(roster.COORDINATOR_VERSION, version(), ex=SILENCE_SECONDS)
+        pipe.execute()
+        self.cards = roster.read_cards(self._client)
+        self.able = {card.id: card for card in self.cards if not card.is_refused}
+
+    def can_serve(self, languages: frozenset[str]) -> bool:
+        return any(languages <= card.toolchains.keys() for card in self.able.values())
+
+    def send_all(self) -> None:
+        ledger, mailbox = self._ledger, self.mailbox
+        orders = self._sendable()
+        if not (orders or ledger.unwanted):
+            return
+        ids = [secrets.token_hex(8) for _ in orders]
+        routes = list(map(self._route, orders))
+        pipe = self._client.pipeline()
+        pipe.incrby(COUNTER, len(orders))
+        for key in (mailbox.wanted, mailbox.unclaimed):
+            if ledger.unwanted:
+                pipe.srem(key, *ledger.unwanted)
+            if orders:
+                pipe.sadd(key, *ids)
+                pipe.expire(key, KEPT_SECONDS)
+        if new_queues := {lane.queue for lane, builder in routes if not builder} - self._queues:
+            pipe.sadd(lanes.KNOWN_QUEUES, *new_queues)
+        first = pipe.execute()[0] - len(orders)
+        ledger.unwanted.clear()
+        self._queues |= new_queues
+
+        with self._app.producer_or_acquire() as producer:
+            for number, (order, key, (lane, builder)) in enumerate(
+                zip(orders, ids, routes, strict=True), first
+            ):
+                now = time.monotonic()
+                ledger.sent(order, Delivery(key, number, lane, now, builder, now))
+                self._app.send_task(
+                    lanes.TASK_NAME,
+                    (number, mailbox.coordinator, key, to_json(order.job)),
+                    queue=lane.queue,
+                    priority=lane.step,
+                    argsrepr="",
+                    ignore_result=True,
+                    producer=producer,
+                )
+
+    def _sendable(self) -> list[Order]:
+        """Suspects go one at a time, so that the guilty one takes no innocent neighbour along."""
+        ledger = self._ledger
+        orders = [order for order in ledger.unsent if self.can_serve(order.languages)]
+        if suspects := list(filter(ledger.is_suspect, orders)):
+            out = filter(ledger.is_suspect, ledger.delivered.values())
+            on_trial = next(out, suspects[0]).job.program
+            orders = [o for o in orders if o not in suspects or o.job.program == on_trial]
+        return orders
+
+    def _route(self, order: Order) -> tuple[Lane, str | None]:
+        """To the machine that has built it, or each machine would build each submission."""
+        priority = order.job.priority
+        builder = self.able.get(self._ledger.builders.get(order.job.program, ""))
+        if builder and order.languages <= builder.toolchains.keys():
+            queue = lanes.own_queue(builder.name, builder.toolchains)
+            return Lane(queue, lanes.step_of(priority, not order.has_had_turn)), builder.id
+        return Lane(lanes.shared_queue(order.languages), lanes.step_of(priority, False)), None
+
+    def recover(self, now: float) -> None:
+        """After a time in which nothing was heard, and the broker may have restarted."""
+        self._queues.clear()
+        for order, delivery in self._deliveries():
+            delivery.heard_at = now
+            if not delivery.worker_id:
+                self._ledger.take_back(order)
+
+    def look_for_losses(self, now: float) -> None:
+        """Every note that was sent before `now` must have been heard."""
+        waiting = defaultdict(list)
+        for order, delivery in self._deliveries():
+            if not delivery.worker_id:
+                waiting[delivery.lane].append((order, delivery))
+            elif now - delivery.heard_at > SILENCE_SECONDS and order.delivery is delivery:
+                self._ledger.lose(order)
+        pipe = self._client.pipeline(transaction=False)
+        for lane in waiting:
+            pipe.lindex(lane.key, -1)
+        oldest: list[Any] = pipe.execute()
+        for pairs, message in zip(waiting.values(), oldest, strict=True):
+            front = lanes.number_in(message) if message else None
+            for order, delivery in pairs:
+                if order.delivery is delivery:
+                    self._check_waiting(order, delivery, front, now)
+
+    def _check_waiting(
+        self, order: Order, delivery: Delivery, front: int | None, now: float
+    ) -> None:
+        """A lane keeps its order, so what was sent before the message at its front has left it."""
+        if front is not None and front <= delivery.number:
+            delivery.heard_at = now
+        if now - delivery.heard_at > MISSING_SECONDS or (
+            self._is_misplaced(order, delivery, now)
+            # Unless a worker has just taken it.
+            and self._client.srem(self.mailbox.unclaimed, delivery.id)
+        ):
+            self._ledger.builders.pop(order.job.program, None)
+            self._ledger.take_back(order)
+
+    def _is_misplaced(self, order: Order, delivery: Delivery, now: float) -> bool:
+        if not delivery.builder:
+            return not self.can_serve(order.languages)
+        return delivery.builder not in self.able or (
+            now - delivery.sent_at > _LOYAL_SECONDS
+            and any(
+                card.busy_slots < card.slots and order.languages <= card.toolchains.keys()
+                for card in self.able.values()
+                if card.id != delivery.builder
+            )
+        )
+
+    def _deliveries(self) -> list[tuple[Order, Delivery]]:
+        return [(o, o.delivery) for o in self._ledger.delivered.values() if o.delivery]

@@ -1,0 +1,147 @@
+"""One delivery of a job, as a worker carries it out."""
+
+import contextlib
+import itertools
+import secrets
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from redis import Redis, RedisError
+
+from labjudge.cluster.fetching import PIECE_BYTES, SMALL_BYTES, FetchedFiles
+from labjudge.cluster.lanes import programs_of
+from labjudge.cluster.post import Mailbox, Note, Piece, Wish, push
+from labjudge.cluster.supply import GRANTED
+from labjudge.fileio.plain_data import to_json
+from labjudge.judging.outcome import judge_error
+from labjudge.judging.pool import TURN_SECONDS
+from labjudge.judging.shared import Shared
+from labjudge.judging.worker import do_job
+from labjudge.judging.workspace import Cancelled, Workspace
+from labjudge.model.errors import JudgeError
+from labjudge.model.job import Built, CaseDone, Event, Job, Priority, Task
+from labjudge.model.limits import MIB
+from labjudge.model.stored import Blob
+from labjudge.model.verdict import Verdict
+
+T = TypeVar("T")
+
+_RETRY_SECONDS = 0.5
+_ASK_AGAIN_SECONDS = 10
+_OUTPUT_PIECE_BYTES = MIB
+_MOST_UNREAD_NOTES = 16
+
+
+class Errand:
+    def __init__(
+        self, client: Redis, mailbox: Mailbox, blank: Note, job: Job, workspace: Workspace
+    ) -> None:
+        self.mailbox, self.blank, self.workspace = mailbox, blank, workspace
+        self.most_urgent_waiting: Priority | None = None
+        """Of the jobs in the broker that this worker could take. Another thread keeps it fresh."""
+        self._client, self._job = client, job
+        self._numbers = itertools.count()
+        self._turn_ends = 0.0
+
+    def run(self, machine: Shared, worker_name: str) -> None:
+        """What is left undone, for whatever reason, the coordinator sends again."""
+        with contextlib.closing(FetchedFiles(machine, self._ask)) as files:
+            self.workspace.shared = machine.with_files(files)
+            try:
+                self._tell()
+                is_done = self._judge(files, machine.sandbox, worker_name)
+            except Cancelled:
+                is_done = False
+            if not is_done:
+                with contextlib.suppress(Cancelled):
+                    self._tell(gives_back=True)
+
+    def _judge(self, files: FetchedFiles, sandbox: str, worker_name: str) -> bool:
+        """Large files come just before their case: a stop rule may make the rest needless."""
+        job = self._job
+        try:
+            small = (
+                b for task in job.tasks for b in _blobs_of(task) if b.size_bytes <= SMALL_BYTES
+            )
+            sources = (file.blob for program in programs_of(job) for file in program.files)
+            files.bring([*sources, *small, *(_blobs_of(job.tasks[0]) if job.tasks else ())])
+        except (JudgeError, OSError) as error:
+            message = judge_error("", error).message
+            self._tell(built=Built(job.id, Verdict.JE, message, sandbox, "", worker_name))
+            return True
+        later = iter(job.tasks[1:])
+
+        def gives_way() -> bool:
+            waiting, has_had_turn = self.most_urgent_waiting, time.monotonic() >= self._turn_ends
+            if waiting is not None and waiting < job.priority + has_had_turn:
+                return True
+            # A file that cannot be had is a JE of its own case, when that opens it.
+            with contextlib.suppress(JudgeError, OSError):
+                files.bring(_blobs_of(next(later)))
+            return False
+
+        return not do_job(job, self.workspace, worker_name, self._report, gives_way)
+
+    def _report(self, event: Event) -> None:
+        if isinstance(event, Built):
+            self._turn_ends = time.monotonic() + TURN_SECONDS
+            self._tell(built=event)
+        elif isinstance(event, CaseDone):
+            if event.outcome.output:
+                self._send_output(event.outcome.output)
+            self._tell(outcome=event.outcome)
+
+    def _send_output(self, blob: Blob) -> None:
+        with self.workspace.shared.files.open(blob) as stream:
+            self._tell(output_piece=stream.read(_OUTPUT_PIECE_BYTES))
+            while piece := stream.read(_OUTPUT_PIECE_BYTES):
+                while self._persist(self._unread_notes) > _MOST_UNREAD_NOTES:
+                    self.workspace.check_cancelled()
+                    time.sleep(0.01)
+                self._tell(output_piece=piece)
+
+    def _unread_notes(self) -> Any:
+        return self._client.llen(self.mailbox.notes)
+
+    def _tell(self, **news: Any) -> None:
+        self._post(replace(self.blank, number=next(self._numbers), **news))
+
+    def _post(self, note: Note) -> None:
+        self._persist(lambda: push(self._client, self.mailbox.notes, to_json(note)))
+
+    def _ask(self, pieces: Sequence[Piece]) -> bytes:
+        assert sum(piece.size_bytes for piece in pieces) <= PIECE_BYTES
+        while True:
+            wish = Wish(f"labjudge:reply:{secrets.token_hex(8)}", tuple(pieces))
+            self._post(replace(self.blank, wish=wish))
+            if (reply := self._reply_to(wish)) is not None:
+                if not reply.startswith(GRANTED):
+                    raise JudgeError(reply[1:].decode())
+                return reply[1:]
+
+    def _reply_to(self, wish: Wish) -> bytes | None:
+        with contextlib.suppress(RedisError):
+            for _ in range(round(_ASK_AGAIN_SECONDS / _RETRY_SECONDS)):
+                self.workspace.check_cancelled()
+                popped: Any = self._client.blpop([wish.reply], _RETRY_SECONDS)
+                if popped:
+                    return bytes(popped[1])
+        return None
+
+    def _persist(self, action: Callable[[], T]) -> T:
+        """Outlasts the broker's absence, unless the job is cancelled meanwhile."""
+        while True:
+            try:
+                return action()
+            except RedisError:
+                self.workspace.check_cancelled()
+                time.sleep(_RETRY_SECONDS)
+
+
+def _blobs_of(task: Task) -> Iterator[Blob]:
+    yield task.input
+    yield from (file.blob for file in task.files)
+    if task.check:
+        yield task.check.answer

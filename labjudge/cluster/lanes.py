@@ -1,0 +1,63 @@
+"""Which Celery queue a job goes to, and how kombu keeps those queues in Redis."""
+
+import base64
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from labjudge.cluster.version import version
+from labjudge.model.job import Job, Priority, Program
+
+TASK_NAME = "labjudge.judge"
+SEPARATOR = ":"
+STEPS = range(2 * len(Priority))
+"""Celery's priorities. Of each of ours, a machine first takes what it has built already."""
+KNOWN_QUEUES = "labjudge:queues"
+"""A set of the names of the queues that coordinators have used."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    queue: str
+    step: int
+
+    @property
+    def key(self) -> str:
+        """Of its list."""
+        return f"{self.queue}{SEPARATOR}{self.step}" if self.step else self.queue
+
+
+def step_of(priority: Priority, follows_build: bool) -> int:
+    return 2 * priority + (not follows_build)
+
+
+def keys_of(queues: Iterable[str], priority: Priority) -> list[str]:
+    return [Lane(q, step_of(priority, first)).key for q in queues for first in (True, False)]
+
+
+def programs_of(job: Job) -> Iterator[Program]:
+    yield job.program
+    for procedure in {id(task.procedure): task.procedure for task in job.tasks}.values():
+        referees = filter(None, (procedure.interactor, *procedure.checkers))
+        yield from (referee.program for referee in referees)
+
+
+def shared_queue(languages: Collection[str]) -> str:
+    """For whichever worker of this version has all of these."""
+    return f"labjudge/{version()}/for/{' '.join(sorted(languages))}"
+
+
+def can_serve(queue: str, languages: Collection[str]) -> bool:
+    prefix = shared_queue(())
+    return queue.startswith(prefix) and set(queue.removeprefix(prefix).split()) <= set(languages)
+
+
+def own_queue(worker_name: str, languages: Collection[str]) -> str:
+    """A worker that comes back under its name with other languages gets another."""
+    return f"labjudge/{version()}/at/{worker_name}/{' '.join(sorted(languages))}"
+
+
+def number_in(message: bytes) -> int:
+    """The first argument of the task in one of kombu's messages."""
+    arguments, *_ = json.loads(base64.b64decode(json.loads(message)["body"]))
+    return int(arguments[0])

@@ -1,0 +1,74 @@
+"""What workers and coordinators tell each other, apart from the jobs themselves."""
+
+from dataclasses import dataclass
+
+from redis import Redis
+
+from labjudge.model.job import Built
+from labjudge.model.result import Outcome
+from labjudge.model.stored import Blob
+
+KEPT_SECONDS = 60
+"""How long the broker keeps what a coordinator or a worker that has died left there."""
+BEAT_SECONDS = 1
+COUNTER = "labjudge:deliveries"
+
+
+def push(client: Redis, key: str, *messages: str | bytes) -> None:
+    pipe = client.pipeline()
+    pipe.rpush(key, *messages)
+    pipe.expire(key, KEPT_SECONDS)
+    pipe.execute()
+
+
+@dataclass(frozen=True, slots=True)
+class Mailbox:
+    """A coordinator's keys."""
+
+    coordinator: str
+
+    @property
+    def notes(self) -> str:
+        return f"labjudge:notes:{self.coordinator}"
+
+    @property
+    def wanted(self) -> str:
+        """A set of its deliveries. One that is taken out of it is cancelled."""
+        return f"labjudge:wanted:{self.coordinator}"
+
+    @property
+    def unclaimed(self) -> str:
+        """Whoever takes a delivery out of this set runs it, so a doubled message runs once."""
+        return f"labjudge:unclaimed:{self.coordinator}"
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    blob: Blob
+    offset: int
+    size_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """The coordinator pushes the pieces, joined, onto the list `reply`."""
+
+    reply: str
+    pieces: tuple[Piece, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """From a worker, on one delivery of a job. An empty one says that it is still at it."""
+
+    delivery: str
+    worker_id: str
+    number: int | None = None
+    """Counts the notes that must each arrive once and in order."""
+    built: Built | None = None
+    output_piece: bytes | None = None
+    """The pieces come before the outcome that names them."""
+    outcome: Outcome | None = None
+    gives_back: bool = False
+    """The worker will do no more of it."""
+    wish: Wish | None = None

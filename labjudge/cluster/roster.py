@@ -1,0 +1,104 @@
+"""Who is at work. Each worker keeps a card in the broker, which expires by the broker's clock."""
+
+import statistics
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from redis import Redis
+
+from labjudge.cluster.version import version
+from labjudge.fileio.plain_data import from_json, to_json
+from labjudge.model.text import printable
+
+SLOW_RATIO = 1.5
+COORDINATOR_VERSION = "labjudge:coordinator-version"
+"""Of whichever coordinator was last heard of, so that a worker can tell that it is refused."""
+
+_IDS = "labjudge:workers"
+_CARD_SECONDS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """Every version must be able to read every other's, so any new field needs a default."""
+
+    id: str
+    name: str
+    version: str
+    slots: int = 0
+    busy_slots: int = 0
+    sandbox: str = ""
+    toolchains: Mapping[str, str] = field(default_factory=dict)
+    """By language."""
+    probe_seconds: float = 0.0
+    """The CPU time of a fixed piece of work."""
+
+    @property
+    def is_refused(self) -> bool:
+        return self.version != version()
+
+
+def _key(worker_id: str) -> str:
+    return f"labjudge:worker:{worker_id}"
+
+
+def show(client: Redis, card: Card) -> None:
+    client.set(_key(card.id), to_json(card), ex=_CARD_SECONDS)
+    client.sadd(_IDS, card.id)
+
+
+def withdraw(client: Redis, worker_id: str) -> None:
+    client.delete(_key(worker_id))
+
+
+def read_cards(client: Redis) -> list[Card]:
+    members: Any = client.smembers(_IDS)
+    ids = [member.decode() for member in members]
+    texts: Any = client.mget(list(map(_key, ids))) if ids else []
+    if gone := [worker_id for worker_id, text in zip(ids, texts, strict=True) if text is None]:
+        client.srem(_IDS, *gone)
+    return sorted((from_json(Card, text) for text in texts if text), key=lambda card: card.name)
+
+
+def probe_seconds() -> float:
+    """The best of several, since noise only ever adds."""
+
+    def once() -> float:
+        started, value = time.thread_time(), 1
+        for _ in range(50_000):
+            value = value * 48271 % 32749
+        return time.thread_time() - started
+
+    return min(once() for _ in range(5))
+
+
+def slowness(card: Card, cards: Sequence[Card]) -> float | None:
+    """Its time over the median of the others'. None if there are no others."""
+    others = [
+        c.probe_seconds for c in cards if c is not card and c.probe_seconds and not c.is_refused
+    ]
+    return (
+        card.probe_seconds / statistics.median(others) if others and not card.is_refused else None
+    )
+
+
+def faults_of(cards: Sequence[Card]) -> Iterator[tuple[str, str]]:
+    """Each with a key that stays the same while its figures drift."""
+    for card in cards:
+        name = printable(card.name)
+        if card.is_refused:
+            theirs = printable(card.version)
+            yield (
+                f"{name} version",
+                f"worker {name} is refused: it runs labjudge {theirs}, and this is {version()}",
+            )
+            continue
+        if (ratio := slowness(card, cards)) and ratio >= SLOW_RATIO:
+            yield (
+                f"{name} speed",
+                f"worker {name} is {ratio:.1f} times as slow as the rest: time limits are unfair",
+            )
+        if card.sandbox == "none":
+            yield f"{name} sandbox", f"worker {name} runs programs with no sandbox"

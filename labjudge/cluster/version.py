@@ -1,0 +1,23 @@
+"""What a worker and a coordinator must have in common."""
+
+from functools import cache
+from pathlib import Path
+
+import labjudge
+from labjudge.cache.files import blob_of
+
+_PARTS = ("cache", "cluster", "judging", "languages", "model", "sandbox")
+
+
+@cache
+def version() -> str:
+    """With a hash of the code that judges, since two checkouts can share a version number."""
+    top = Path(labjudge.__file__).parent
+    paths = sorted(
+        path
+        for part in _PARTS
+        for path in (top / part).rglob("*")
+        if path.suffix in (".py", ".yaml")
+    )
+    code = blob_of(path.read_bytes().replace(b"\r\n", b"\n") for path in paths)
+    return f"{labjudge.__version__}+{code.sha256[:8]}"

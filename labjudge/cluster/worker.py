@@ -1,0 +1,153 @@
+"""A machine that is lent to a cluster: it runs jobs, and says all the while that it does."""
+
+import contextlib
+import logging
+import queue
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from redis import Redis, RedisError
+
+from labjudge.cluster import lanes, roster
+from labjudge.cluster.broker import Broker
+from labjudge.cluster.errand import Errand
+from labjudge.cluster.post import BEAT_SECONDS, Mailbox, Note, push
+from labjudge.cluster.version import version
+from labjudge.fileio.plain_data import from_json, to_json
+from labjudge.judging.shared import Shared
+from labjudge.judging.workspace import Workspace
+from labjudge.model.job import Job, Priority
+
+_LOOK_SECONDS = 0.1
+_PROBE_EVERY_SECONDS = 15
+_KEPT_PROBES = 20
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(
+        self,
+        broker: Broker,
+        client: Redis,
+        machine: Shared,
+        name: str,
+        slots: int,
+        toolchains: Mapping[str, str],
+    ) -> None:
+        taken = {card.name for card in roster.read_cards(client)}
+        names = (name, *(f"{name}-{number}" for number in range(2, len(taken) + 2)))
+        name = next(one for one in names if one not in taken)
+        self._probes = deque([roster.probe_seconds()], _KEPT_PROBES)
+        self._probed_at = time.monotonic()
+        self.card = roster.Card(
+            secrets.token_hex(8), name, version(), slots, 0, machine.sandbox, toolchains
+        )
+        self.queues = {lanes.own_queue(name, toolchains)}
+        self.queues.update(lanes.shared_queue([key]) for key in toolchains)
+        self._broker, self._client, self._machine = broker, client, machine
+        self._idle: queue.LifoQueue[Workspace] = queue.LifoQueue()
+        for _ in range(slots):
+            self._idle.put(Workspace(machine))
+        self._lock = threading.Lock()
+        self._errands: set[Errand] = set()
+        self._is_leaving = False
+        self._said: dict[str, str] = {}
+
+    def judge(self, _number: int, coordinator: str, delivery: str, job_text: str) -> None:
+        """The Celery task. Celery runs no more at once than there are slots."""
+        mailbox = Mailbox(coordinator)
+        try:
+            if not self._client.srem(mailbox.unclaimed, delivery):
+                return
+        except RedisError:
+            return  # The coordinator will miss it, and send it again.
+        job, workspace = from_json(Job, job_text), self._idle.get()
+        errand = Errand(self._client, mailbox, Note(delivery, self.card.id), job, workspace)
+        with self._lock:
+            workspace.is_cancelled = self._is_leaving
+            self._errands.add(errand)
+        try:
+            errand.run(self._machine, self.card.name)
+        finally:
+            with self._lock:
+                self._errands.remove(errand)
+            self._idle.put(workspace)
+
+    def keep_in_touch(self, stopped: threading.Event, take_from: Callable[[str], None]) -> None:
+        """`take_from` is told of each further queue that this worker can serve."""
+        next_beat = 0.0
+        while not stopped.is_set():
+            try:
+                if time.monotonic() >= next_beat:
+                    self._beat(take_from)
+                    next_beat = time.monotonic() + BEAT_SECONDS
+                self._look_at_errands()
+                self._say("broker", "", "the broker is back")
+            except RedisError as error:
+                self._say("broker", f"{self._broker.in_words(error)}; trying again")
+                stopped.wait(BEAT_SECONDS / 2)
+            stopped.wait(_LOOK_SECONDS)
+
+    def leave(self) -> None:
+        """Its jobs go back at once."""
+        with self._lock:
+            self._is_leaving = True
+            for errand in self._errands:
+                errand.workspace.cancel()
+        with contextlib.suppress(RedisError):
+            roster.withdraw(self._client, self.card.id)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _beat(self, take_from: Callable[[str], None]) -> None:
+        with self._lock:
+            errands = list(self._errands)
+        if time.monotonic() > self._probed_at + _PROBE_EVERY_SECONDS:
+            self._probes.append(roster.probe_seconds())
+            self._probed_at = time.monotonic()
+        for errand in errands:
+            push(self._client, errand.mailbox.notes, to_json(errand.blank))
+        names: Any = self._client.smembers(lanes.KNOWN_QUEUES)
+        theirs: Any = self._client.get(roster.COORDINATOR_VERSION)
+        for name in {name.decode() for name in names} - self.queues:
+            if lanes.can_serve(name, self.card.toolchains):
+                self.queues.add(name)
+                take_from(name)
+        card = replace(self.card, busy_slots=len(errands), probe_seconds=min(self._probes))
+        roster.show(self._client, card)
+        if theirs and theirs.decode() != version():
+            versions = f"it runs labjudge {theirs.decode()}, and this is {version()}"
+            self._say("version", f"a coordinator refuses this worker: {versions}")
+
+    def _look_at_errands(self) -> None:
+        with self._lock:
+            errands = list(self._errands)
+        if not errands:
+            return
+        pipe = self._client.pipeline(transaction=False)
+        for priority in Priority:
+            pipe.exists(*lanes.keys_of(self.queues, priority))
+        for errand in errands:
+            pipe.sismember(errand.mailbox.wanted, errand.blank.delivery)
+        replies: list[Any] = pipe.execute()
+        most_urgent = next((priority for priority in Priority if replies[priority]), None)
+        with self._lock:
+            for errand, is_wanted in zip(errands, replies[len(Priority) :], strict=True):
+                errand.most_urgent_waiting = most_urgent
+                # Once it has ended, its workspace may be another's.
+                if not is_wanted and errand in self._errands:
+                    errand.workspace.cancel()
+
+    def _say(self, subject: str, fault: str, relief: str = "") -> None:
+        """Once, until it is over."""
+        if bool(fault) != bool(self._said.get(subject)):
+            _log.warning("%s", fault or relief)
+        self._said[subject] = fault

@@ -1,0 +1,88 @@
+"""Files reach a worker by their hashes, a piece at a time."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from labjudge.cache.files import blob_of
+from labjudge.cluster import executor
+from labjudge.cluster.fetching import FetchedFiles
+from labjudge.judging.local import this_machine
+from labjudge.languages.registry import load_languages
+from labjudge.model.errors import JudgeError
+from labjudge.model.job import CaseDone, Check, Finished, Task
+from labjudge.model.limits import MIB, Limits
+from labjudge.model.problem import Comparison
+
+COUNTER = "import sys\nprint(len(sys.stdin.buffer.read()))"
+
+
+@pytest.fixture
+def granted(monkeypatch):
+    pieces, grant = [], executor.grant
+
+    def watched(client, files, wish):
+        pieces.extend(wish.pieces)
+        grant(client, files, wish)
+
+    monkeypatch.setattr(executor, "grant", watched)
+    return pieces
+
+
+def counting_job(client, name, sizes):
+    add = client.judge.files.add_bytes
+    tasks = [
+        Task(str(n), add(bytes([n]) * size), Limits(10), Check(add(b"%d" % size), Comparison()))
+        for n, size in enumerate(sizes)
+    ]
+    return replace(client.job(name, COUNTER), tasks=tuple(tasks))
+
+
+def verdicts_of(client, *jobs):
+    client.submit(*jobs)
+    events = client.events_until(Finished, len(jobs))
+    return [event.outcome.verdict for event in events if isinstance(event, CaseDone)]
+
+
+def test_each_file_comes_once_and_never_sits_whole_in_the_broker(cluster, granted):
+    cluster.start_workers("only", slots=2)
+    client = cluster.client()
+    job = counting_job(client, "a", [60 * MIB, 0, 5, 100_000])
+    assert verdicts_of(client, job, replace(job, id="b")) == ["AC"] * 8
+    cluster.workers["only"].terminate()
+    cluster.workers["only"].wait()
+    cluster.start_workers("only")
+    assert verdicts_of(client, replace(job, id="c")) == ["AC"] * 4
+    assert len(granted) == len(set(granted))
+    assert {task.input for task in job.tasks} <= {piece.blob for piece in granted}
+    assert cluster.redis.info("memory")["used_memory_peak"] < 30 * MIB
+
+
+def test_a_cache_that_is_too_small_stays_within_its_bound_and_changes_no_verdict(cluster):
+    cluster.start_workers("only", env={"JUDGE_CACHE_SIZE": "4MiB"})
+    client = cluster.client()
+    assert verdicts_of(client, counting_job(client, "a", [MIB] * 8 + [5 * MIB])) == ["AC"] * 9
+    kept = [path.stat().st_size for path in (cluster.folder / "only-cache/v1/files").iterdir()]
+    assert 0 < sum(kept) <= 4 * MIB
+
+
+@pytest.mark.parametrize("size", [10, 5 * MIB])
+@pytest.mark.parametrize("damaged_replies", [1, 100])
+def test_a_damaged_file_is_fetched_again_and_never_used(empty_cache, size, damaged_replies):
+    content, damage = random.Random(1).randbytes(size), iter(range(damaged_replies))
+    blob = blob_of([content])
+
+    def ask(pieces):
+        reply = b"".join(content[p.offset : p.offset + p.size_bytes] for p in pieces)
+        return reply if next(damage, None) is None else reply[::-1]
+
+    with this_machine(load_languages()) as machine:
+        files = FetchedFiles(machine, ask)
+        if damaged_replies == 1:
+            files.bring([blob])
+            assert files.read(blob) == content
+        else:
+            with pytest.raises(JudgeError, match="another hash"):
+                files.bring([blob])
+            assert machine.cache.get(blob.sha256) is None
