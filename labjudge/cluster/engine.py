@@ -62,6 +62,7 @@ def work(broker: Broker, worker: Worker, on_ready: Callable[[], None]) -> None:
             on_ready()
 
     app = celery_app(broker)
+    app.set_default()  # The pool's threads look the task up there.
     app.task(worker.judge, name=TASK_NAME, shared=False, typing=False)
     keeper = threading.Thread(target=worker.keep_in_touch, args=(stopped, take_from), daemon=True)
     controller = app.WorkController(

@@ -49,6 +49,8 @@ class ClusterExecutor:
         self._broker, self._files, self._warn = broker, files, warn
         self._never_gives_up = never_gives_up
         self._client, self._ledger = connect(broker), Ledger(files)
+        self._reading_client = connect(broker)
+        """Its thread closes it, so that `close` need not wait for a read to end."""
         self._coordinator = Coordinator(broker, self._client, self._ledger)
         self._steps: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._lock = threading.Lock()
@@ -91,6 +93,7 @@ class ClusterExecutor:
             with contextlib.suppress(RedisError):
                 self._coordinator.leave()
         self._coordinator.close()
+        self._client.close()
 
     def _cancel(self, job_id: str) -> None:
         if order := self._ledger.orders.get(job_id):
@@ -98,12 +101,12 @@ class ClusterExecutor:
 
     def _read(self) -> None:
         key = self._coordinator.mailbox.notes
-        with contextlib.closing(self._client):
+        with contextlib.closing(self._reading_client) as client:
             while not self._closed.is_set():
                 asked_at = time.monotonic()
                 try:
-                    first: Any = self._client.blpop([key], _READ_SECONDS)
-                    more: Any = first and self._client.lpop(key, _NOTES_AT_ONCE)
+                    first: Any = client.blpop([key], _READ_SECONDS)
+                    more: Any = first and client.lpop(key, _NOTES_AT_ONCE)
                 except RedisError as error:
                     self._steps.put(partial(self._note_outage, error))
                     self._closed.wait(BEAT_SECONDS / 2)

@@ -140,6 +140,4 @@ def _counterexample(row: Graded, problem: Problem) -> Shown | None:
         return None
     given, answer = data_preview(find.input), data_preview(find.answer_start)
     shown = shown_with(next(problem.root.cases()), find.outcome, given, answer, problem)
-    return replace(
-        shown, name="", args=find.args, file_names=find.file_names
-    )
+    return replace(shown, name="", args=find.args, file_names=find.file_names)
