@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed.trials import TRIALS, Setting
+from benchmarks.speed.timing import Setting
+from benchmarks.speed.trials import TRIALS
 
 
 def main() -> int:

@@ -45,6 +45,25 @@ class Finding:
         return not too_high and (self.at_least is None or self.value >= self.at_least)
 
 
+@dataclass(frozen=True)
+class Setting:
+    folder: Path
+    sandbox: str
+    peer_venvs: Path
+
+    def judge(self, *arguments: str, is_right: Callable[[str], bool]) -> Contender:
+        argv = [JUDGE, *arguments, "--sandbox", self.sandbox]
+        return Contender(argv, is_right, self.folder, {"JUDGE_CACHE_DIR": str(self.cache)})
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / "cache"
+
+
+def all_accepted(students: int) -> Callable[[str], bool]:
+    return lambda said: said.count("AC  100") == students
+
+
 def once(contender: Contender) -> Timing:
     contender.before()
     # Installed programs have their bytecode compiled, and an editable install must not lack it.

@@ -6,15 +6,16 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from benchmarks.speed import peers, workloads
-from benchmarks.speed.timing import JUDGE, PYTHON, Contender, Finding, medians, once
+from benchmarks.speed.cluster import cluster, feed
+from benchmarks.speed.contest import contest
+from benchmarks.speed.timing import PYTHON, Contender, Finding, Setting, all_accepted, medians, once
 
-_CASES, _CASE_SIZE = 30, 100
+_CASES, _CASE_SIZE = workloads.CLASS_CASES, workloads.CLASS_CASE_SIZE
 _LOOP = """for input in p/cases/secret/*.in; do
     ./plain < "$input" > output && cmp output "${input%.in}.out" || exit
 done"""
@@ -36,25 +37,6 @@ int main(void) {
 """
 
 
-@dataclass(frozen=True)
-class Setting:
-    folder: Path
-    sandbox: str
-    peer_venvs: Path
-
-    def judge(self, *arguments: str, is_right: Callable[[str], bool]) -> Contender:
-        argv = [JUDGE, *arguments, "--sandbox", self.sandbox]
-        return Contender(argv, is_right, self.folder, {"JUDGE_CACHE_DIR": str(self.cache)})
-
-    @property
-    def cache(self) -> Path:
-        return self.folder / "cache"
-
-
-def _all_accepted(students: int) -> Callable[[str], bool]:
-    return lambda said: said.count("AC  100") == students
-
-
 def tiny(setting: Setting) -> Iterator[Finding]:
     workloads.write_problem(setting.folder / "p", 1000, size=2)
     workloads.write(setting.folder, {"a.cpp": workloads.solution("cpp", 0)})
@@ -71,18 +53,9 @@ def tiny(setting: Setting) -> Iterator[Finding]:
 
 
 def classroom(setting: Setting) -> Iterator[Finding]:
-    folder, kinds = setting.folder, ("cpp", "py")
-    sources = {
-        f"s{n}{kind}.{kind}": workloads.solution(kind, n) for kind in kinds for n in range(20)
-    }
-    problem = workloads.write_problem(folder / "problems/p", _CASES, _CASE_SIZE)
-    for name, text in sources.items():
-        workloads.write(folder / "submissions" / Path(name).stem, {"p" + Path(name).suffix: text})
-    # Two other students, who leave the header in the cache and nothing that the class can use.
-    workloads.write(
-        folder / "others", {f"{n}/p.cpp": workloads.solution("cpp", n) for n in (98, 99)}
-    )
-    once(setting.judge("grade", "others", is_right=_all_accepted(2)))
+    folder, problem = setting.folder, setting.folder / "problems/p"
+    sources = workloads.write_class(folder)
+    once(setting.judge("grade", "others", is_right=all_accepted(2)))
     shutil.copytree(setting.cache, folder / "header-only")
     seeds = itertools.count(_CASES)
 
@@ -94,7 +67,7 @@ def classroom(setting: Setting) -> Iterator[Finding]:
     def edit_a_case() -> None:
         workloads.write_cases(problem / "cases/secret", 1, _CASE_SIZE, seed=next(seeds))
 
-    ours = setting.judge("grade", "-j", "2", is_right=_all_accepted(len(sources)))
+    ours = setting.judge("grade", "-j", "2", is_right=all_accepted(len(sources)))
     others = peers.on_class(setting.peer_venvs, folder / "peers", sources, _CASES, _CASE_SIZE)
     cold, edited = replace(ours, before=start_cold), replace(ours, before=edit_a_case)
     found = medians({"judge": cold, "judge, one case edited": edited, **others}, rounds=3)
@@ -136,7 +109,7 @@ def scale(setting: Setting) -> Iterator[Finding]:
         workloads.write(setting.folder / str(students), sources)
         arguments = ("grade", str(students), "--out", f"out-{students}")
         contenders[f"{students} students"] = replace(
-            setting.judge(*arguments, is_right=_all_accepted(students)),
+            setting.judge(*arguments, is_right=all_accepted(students)),
             before=lambda: shutil.rmtree(setting.cache, ignore_errors=True),
         )
     few, many = medians(contenders, rounds=3).values()
@@ -194,4 +167,7 @@ def _accepted_under_load(setting: Setting, source: str) -> int:
     return sum(case["verdict"] == "AC" for case in cases)
 
 
-TRIALS = {trial.__name__: trial for trial in (tiny, compare, start, classroom, steady, scale)}
+TRIALS = {
+    trial.__name__: trial
+    for trial in (tiny, compare, start, classroom, steady, scale, contest, cluster, feed)
+}

@@ -4,6 +4,8 @@ import random
 from collections.abc import Mapping
 from pathlib import Path
 
+CLASS_CASES, CLASS_CASE_SIZE = 30, 100
+
 _CPP = """#include <bits/stdc++.h>
 using namespace std;
 int main() {
@@ -61,6 +63,16 @@ def write_cases(folder: Path, count: int, size: int, answer: str = "out", seed: 
 def write_problem(folder: Path, count: int, size: int) -> Path:
     write_cases(folder / "cases/secret", count, size)
     return write(folder, {"problem.yaml": "time_limit: 2s\n"})
+
+
+def write_class(folder: Path) -> dict[str, str]:
+    """`others` holds two more students, who leave only the header in the cache for the class."""
+    sources = {f"s{n}{kind}.{kind}": solution(kind, n) for kind in ("cpp", "py") for n in range(20)}
+    write_problem(folder / "problems/p", CLASS_CASES, CLASS_CASE_SIZE)
+    for name, text in sources.items():
+        write(folder / "submissions" / Path(name).stem, {"p" + Path(name).suffix: text})
+    write(folder / "others", {f"{n}/p.cpp": solution("cpp", n) for n in (98, 99)})
+    return sources
 
 
 def write_kattis(

@@ -58,7 +58,8 @@ def test_another_version_is_refused_and_a_slow_worker_is_flagged(cluster, tmp_pa
     old = judge_after("import labjudge\nlabjudge.__version__ = '0.0.1'")
     slow = judge_after(
         "import sys\nfrom labjudge.cluster import roster\n"
-        "def trace(frame, *_): return trace if frame.f_code.co_filename == roster.__file__ else None\n"
+        "def trace(frame, *_):\n"
+        "    return trace if frame.f_code.co_filename == roster.__file__ else None\n"
         "sys.settrace(trace)"
     )
     cluster.start_workers("old", program=old, waits=False)
@@ -117,7 +118,8 @@ def test_a_contest_over_tls_shows_its_workers_and_never_the_password(tmp_path):
         cwd=tmp_path,
     )
     spy = (
-        "import glob, os\nprint(os.environ)\nfor path in glob.glob('/proc/*/environ') + glob.glob('/proc/*/cmdline'):\n"
+        "import glob, os\nprint(os.environ)\n"
+        "for path in glob.glob('/proc/*/environ') + glob.glob('/proc/*/cmdline'):\n"
         "    try: print(open(path).read())\n    except OSError: pass"
     )
     with Cluster(tmp_path, certificate) as cluster, (tmp_path / "serve.log").open("w") as log:
