@@ -9,6 +9,8 @@ from string import ascii_uppercase
 MAX_NAME_CHARACTERS = 100
 
 _MAX_ID_CHARACTERS = 36
+# Persian, Indic scripts and emoji are spelt with these.
+_JOINERS = "\u200c\u200d"
 _ID = re.compile(r"[a-z0-9_]([a-z0-9_.-]{0,34}[a-z0-9_-])?")
 
 
@@ -31,4 +33,11 @@ def label_at(index: int) -> str:
 
 
 def tidy_name(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Without the invisible marks that pasting brings along, which a page would spell out."""
+    seen = (c for c in text if c.isspace() or c in _JOINERS or not _is_invisible(c))
+    words = (word for word in "".join(seen).split() if word.strip(_JOINERS))
+    return unicodedata.normalize("NFC", " ".join(words))
+
+
+def _is_invisible(character: str) -> bool:
+    return unicodedata.category(character) in ("Cc", "Cf")

@@ -49,7 +49,7 @@ class Slip:
 
 
 def entrant(name: str, login: str, organisation: str, line: int | None = None) -> Entrant:
-    return Entrant(tidy_name(name), login.strip().lower(), tidy_name(organisation), line)
+    return Entrant(tidy_name(name), tidy_name(login).lower(), tidy_name(organisation), line)
 
 
 def read_teams(path: Path) -> tuple[list[Entrant], list[str]]:

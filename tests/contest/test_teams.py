@@ -25,6 +25,11 @@ def test_a_list_as_people_save_it(tmp_path, text):
     assert read(tmp_path, text) == ([("Älg, elk", "007", "KTH"), ("Owl", "", "")], [])
 
 
+def test_invisible_marks_go_and_joiners_stay(tmp_path):
+    text = "name,login\n\u200fبومة\u200e,\u200bowl\nFix\u00aders\t👨\u200d🔧,\n"
+    assert read(tmp_path, text)[0] == [("بومة", "owl", ""), ("Fixers 👨\u200d🔧", "", "")]
+
+
 def test_logins_alone_will_do_and_other_columns_are_named(tmp_path):
     assert read(tmp_path, "login,password\nOwl,x\n") == ([("Owl", "owl", "")], ["password"])
 
@@ -38,6 +43,8 @@ def test_logins_alone_will_do_and_other_columns_are_named(tmp_path):
         ("school\nKTH\n", "no column of names"),
         ("name,Name\nOwl,Elk\n", "two columns called name"),
         ("name\nOwl\nOWL\n", "csv:3: there is already a team called"),
+        ("name\nOwl\nOwl\u200b\n", "csv:3: there is already a team called"),
+        ("name\n\u200b\u200d\n", "csv:2: a team needs a name"),
         ("name,login\nOwl,a\nElk,A\n", "csv:3: the login .a. is taken"),
         ("name,login\nOwl,Jury\n", "the login .jury. is taken"),
         ("name,login\nOwl,a/b\n", "cannot be a login"),
