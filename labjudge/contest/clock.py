@@ -72,6 +72,9 @@ def extended(clock: Clock, at_ms: int, extra_ms: int) -> Clock:
         raise Refusal("An extension must be more than nothing.")
     if clock.duration_ms + extra_ms > MAX_DURATION_MS:
         raise Refusal("A contest can last a year at most.")
+    if clock.end_ms is not None and clock.end_ms + extra_ms <= at_ms:
+        ago = length_in_words(at_ms - clock.end_ms)
+        raise Refusal(f"The contest ended {ago} ago. To reopen it, add more than that.")
     freeze_ms = clock.freeze_ms + (extra_ms if clock.is_frozen(at_ms) else 0)
     return replace(clock, duration_ms=clock.duration_ms + extra_ms, freeze_ms=freeze_ms)
 

@@ -68,6 +68,7 @@ def test_ending_early_keeps_that_millisecond_and_a_freeze_that_has_begun(at_ms, 
         (lambda: thawed(CLOCK, END_MS - 1), "only after the end"),
         (lambda: extended(thawed(CLOCK, END_MS), END_MS, 1), "results are public"),
         (lambda: extended(CLOCK, START_MS, clocks.MAX_DURATION_MS), "a year at most"),
+        (lambda: extended(CLOCK, END_MS + HOUR_MS, HOUR_MS), "ended 1:00:00 ago"),
         (lambda: extended(CLOCK, END_MS - 1, -30 * MINUTE_MS), "more than nothing"),
     ],
 )
