@@ -17,12 +17,15 @@ FOLDER = "copies"
 
 
 @contextmanager
-def copying_in(directory: Path, contest_folder: Path) -> Iterator[Path]:
-    """The copy has the same name, in a folder of its own. It goes again if the block fails."""
+def copying_in(directory: Path, contest_folder: Path, name: str = "") -> Iterator[Path]:
+    """The copy has that name, or else the same, in a folder of its own.
+
+    It goes again if the block fails.
+    """
     if contest_folder.resolve().is_relative_to(directory.resolve()):
         raise InputError.at(directory, "holds the contest's folder; keep the two apart")
     holder = contest_folder / FOLDER / secrets.token_hex(8)
-    target = holder / directory.resolve().name
+    target = holder / (name or directory.resolve().name)
     holder.mkdir()
     with ExitStack() as undo:
         undo.callback(shutil.rmtree, holder)

@@ -33,8 +33,12 @@ def add_edition(
     store: Store, judge: Judge, problem_id: str, original: Problem, is_uploaded: bool = False
 ) -> tuple[Edition, Problem]:
     """It is not yet in use. Also returns the problem as it will be judged."""
-    check_fit(original, store.contest().settings.style)
-    with copying_in(original.directory, store.folder) as copy:
+    contest = store.contest()
+    check_fit(original, contest.settings.style)
+    # A problem that states no title is called after its folder, which a fix must not change.
+    known = contest.problems.get(problem_id)
+    name = Path(known.edition.folder).name if known else ""
+    with copying_in(original.directory, store.folder, name) as copy:
         problem = judge.completed(load_problems([copy], judge.languages)[0])
         cases = list(problem.root.cases())
         most = flawless_score(problem.root)

@@ -105,3 +105,27 @@ def test_a_slip_has_only_an_address_that_a_team_can_use(tmp_path):
         jury.headers["Host"] = "judge.invalid:8000"
         jury.headers["Cookie"] = "; ".join(map("=".join, jury.cookies.items()))
         assert "http://judge.invalid:8000/" in jury.send_form("/jury/teams/owl/password").text
+
+
+def test_a_fix_by_upload_keeps_the_title_and_warns_of_going_back(tmp_path):
+    def zipped(top, answer):
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+            for name in top:
+                archive.writestr(f"{name}/cases/1.in", "1\n")
+                archive.writestr(f"{name}/cases/1.out", answer)
+        return buffer.getvalue()
+
+    (source := tmp_path / "all.zip").write_bytes(zipped(["Kites", "Owls"], "2\n"))
+    with club_in(tmp_path, source) as club, serving(club, is_judging=False) as served:
+        jury = served.visitor("jury")
+
+        def load(files=None):
+            answer = jury.send_form("/jury/problems/A/fix", files, action="use")
+            edition = club.contest.problems["kites"].edition
+            expected = (club.store.folder / edition.folder / "cases/1.out").read_text()
+            is_warned = "came from a zip" in jury.get("/jury/problems").text
+            return answer.status_code, edition.title, expected, is_warned
+
+        assert load({"zip": ("a.zip", zipped(["final-2"], "3\n"))}) == (303, "Kites", "3\n", True)
+        source.write_bytes(zipped(["Kites", "Owls"], "4\n"))
+        assert load() == (303, "Kites", "4\n", False)
