@@ -47,6 +47,10 @@ class Preview:
     """While it is open: the rows, before and after, of the teams whose result would change."""
 
 
+def subject_of_fix(label: str) -> str:
+    return f"Fix of problem {label}"
+
+
 def start(
     store: Store,
     subject: str,

@@ -16,7 +16,7 @@ from labjudge.contest.dispatch import Dispatcher
 from labjudge.contest.store import Store
 from tests.contest.support import WRONG, broken, club_in, make_problems, until
 from tests.support import DOUBLER, ROOT, command, command_json, write_files
-from tests.web.support import Visitor, serve_command
+from tests.web.support import Visitor, serve_command, serving
 
 TWO_HOURS_EAST = {"TZ": "XXX-2"}
 
@@ -107,7 +107,7 @@ def test_init_in_an_empty_folder_with_every_setting(tmp_path):
         (["--start", "2099-03-08"], "no time of day"),
         (["--start", "2001-03-08 18:00"], "over already"),
         (["--languages", "pyton"], "python"),
-        (["--languages", "executable"], "no language for a contest"),
+        (["--languages", "executable"], "no language that can be used here"),
         (["--source-limit", "256"], "a bare number is MiB"),
         (["--name", "x" * 101], "100 characters"),
         (["--rate", "0"], "--rate"),
@@ -162,6 +162,7 @@ def test_standings_export_and_password(club, contest, tmp_path):
     assert "shows the frozen verdicts" in command("contest", "export", "club", cwd=tmp_path).stderr
     contest("export", "club", "all.zip")
     assert rows("club-export") == rows("all.zip") == rows("club")
+    assert [(tmp_path / n).stat().st_mode & 0o077 for n in ("club-export", "all.zip")] == [0, 0]
     with zipfile.ZipFile(tmp_path / "all.zip") as archive:
         assert b"270" in archive.read("scoreboard.html")
     contest("export", "club", "public", "--public")
@@ -191,6 +192,16 @@ def test_rejudge_with_no_server(club, contest, tmp_path):
     names = {"submission": 2, "team": "elk", "problem": "double"}
     assert (done["changes"][1], done["errors"]) == ({**names, "before": before, "after": after}, [])
     assert club.verdicts() == ["WA", "AC", "WA"]
+
+
+def test_a_fix_that_was_previewed_on_the_site_is_settled_by_its_problem(club, contest, tmp_path):
+    fix(tmp_path)
+    with serving(club, is_judging=False) as served:
+        jury = served.visitor("jury")
+        for flag, words in (("--drop", "Dropped"), ("--apply", "3 of 3 verdicts changed")):
+            jury.send_form("/jury/problems/A/fix", action="preview")
+            assert words in contest("rejudge", "club", "A", flag).stdout
+    assert [one.state for one in rejudging.rejudges(club.store).values()] == ["applied", "dropped"]
 
 
 def test_a_rejudge_that_fails_exits_with_3_and_keeps_the_verdicts(club, contest, tmp_path):

@@ -43,6 +43,8 @@ def export(folder: Path, out: Path | None, is_public: bool) -> Status:
         raise InputError.at(out, "is already there; choose a new name")
     else:
         write_zip(out, files)
+        if not is_public:
+            out.chmod(0o600)
     if not is_public and contest.clock.is_frozen(at_ms):
         warn("this shows the frozen verdicts; --public writes what everyone may see")
     written = SCOREBOARD_FILE if is_public else f"a CLICS package and {SCOREBOARD_FILE}"

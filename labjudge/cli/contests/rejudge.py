@@ -40,7 +40,7 @@ def rejudge(options: Options, request: Request) -> Status:
     with opened(request.folder) as store:
         before = store.contest()
         subject, problems = _scope(before, request)
-        number = _previewed(store, request, subject)
+        number = _previewed(store, request, subject, problems)
         if request.drops:
             if number is None:
                 raise InputError.at(request.folder, f"no rejudge of this is open: {subject}")
@@ -85,11 +85,16 @@ def _scope(contest: Contest, request: Request) -> tuple[str, list[ContestProblem
     return f"Problem{'s' * (len(chosen) > 1)} {', '.join(p.label for p in chosen)}", chosen
 
 
-def _previewed(store: Store, request: Request, subject: str) -> int | None:
+def _previewed(
+    store: Store, request: Request, subject: str, problems: list[ContestProblem]
+) -> int | None:
     """With nothing named, --apply and --drop mean the only one that is open, whoever began it."""
     known = {r.subject: r.id for r in rejudging.rejudges(store).values() if r.state is State.OPEN}
     names_nothing = not request.problems and request.submission is None
-    if names_nothing and (request.applies or request.drops) and known:
+    settles = request.applies or request.drops
+    if settles and request.problems and len(problems) == 1 and subject not in known:
+        subject = rejudging.subject_of_fix(problems[0].label)  # As the site began it.
+    if settles and names_nothing and known:
         if len(known) > 1:
             text = f"several rejudges are open ({'; '.join(known)}); name one, or use the site"
             raise InputError.at(request.folder, text)

@@ -44,7 +44,8 @@ def fix(visit: Visit) -> Response:
     if visit.text("action") == "use":
         rejudging.use_from_now_on(site.store, edition)
         return visit.redirect("/jury/problems", f"The new problem {problem.label} is in use.")
-    number = rejudging.start(site.store, f"Fix of problem {problem.label}", {problem.id: edition})
+    subject = rejudging.subject_of_fix(problem.label)
+    number = rejudging.start(site.store, subject, {problem.id: edition})
     return visit.redirect(f"/jury/rejudges/{number}")
 
 
