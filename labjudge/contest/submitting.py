@@ -23,12 +23,14 @@ def submit(
     submission: Submission,
     is_for_samples: bool,
     form_id: str,
+    arrived_ms: int | None = None,
 ) -> int:
     """Returns its id once it is on disk. The same form, sent again, gets the same id.
 
-    Its time is taken now that all of it has arrived, and not when its upload began.
+    `arrived_ms` is when all of it had arrived, if that is not now. An upload that is held open
+    must gain its team no time, and a wait inside the server must cost it none.
     """
-    at_ms = now_ms()
+    at_ms = now_ms() if arrived_ms is None else arrived_ms
     contents = [content_of(file) for file in submission.files]
     files = [
         StoredFile(f.name, blob_of([c])) for f, c in zip(submission.files, contents, strict=True)

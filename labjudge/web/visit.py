@@ -30,6 +30,7 @@ class Visit:
     site: Site
     contest: Contest
     at_ms: int
+    """For a form, when the last of it had arrived."""
     token: str
     """The browser's cookie. Even a visitor has one, which guards the login form."""
     login: str | None

@@ -5,11 +5,15 @@ import socket
 
 import pytest
 
-from labjudge.contest import messages
+from labjudge.contest import clock, messages
+from labjudge.contest.hand_in import hand_in
+from labjudge.contest.timing import set_clock
 from labjudge.web import logins
-from labjudge.web.pages import stream
+from labjudge.web.app import routes
+from labjudge.web.pages import problems, stream
 from labjudge.web.server import listen
 from tests.contest.support import WRONG, club_in, until
+from tests.support import ROOT
 from tests.web.support import serving
 
 LIMIT_BYTES = 1000
@@ -118,6 +122,17 @@ def test_the_rate_is_each_teams_own_and_a_refused_source_comes_back(served):
     assert len(served.club.contest.attempts) == 4
 
 
+def test_a_wait_inside_the_server_does_not_make_a_submission_late(served, monkeypatch):
+    def held_up_until_the_end(*arguments):
+        set_clock(served.club.store, clock.ended)
+        until(lambda: served.club.contest.clock.phase(clock.now_ms()) is clock.Phase.ENDED)
+        return hand_in(*arguments)
+
+    monkeypatch.setattr(problems, "hand_in", held_up_until_the_end)
+    served.visitor("owl").submit(WRONG)
+    assert served.club.contest.attempts[1].purpose == "contest"
+
+
 def test_questions_have_a_rate_and_a_length(served):
     owl = served.visitor("owl")
     long = owl.send_form("/questions", text="w" * 4001)
@@ -161,3 +176,10 @@ def test_an_answer_is_not_held_back_for_an_acknowledgement():
         connection, _ = listener.accept()
         with connection:
             assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_the_guides_nginx_locations_send_no_page_round_in_circles():
+    """nginx redirects /a to a location /a/, and the site redirects that back."""
+    locations = re.findall(r"location (\S+) \{", (ROOT / "docs/contests.md").read_text())
+    assert locations
+    assert not {f"{route.path}/" for route in routes(LIMIT_BYTES)}.intersection(locations)

@@ -101,6 +101,6 @@ def submit(visit: Visit) -> Response:
     )
     form_id = visit.text("form_id") or secrets.token_urlsafe(12)
     number = submitting.submit(
-        site.store, visit.login, problem.id, submission, is_for_samples, form_id
+        site.store, visit.login, problem.id, submission, is_for_samples, form_id, visit.at_ms
     )
     return visit.redirect(f"/submissions/{number}")
