@@ -23,7 +23,7 @@ from labjudge.judging.judge import Entry
 from labjudge.languages.registry import load_languages
 from labjudge.model.submission import File, Submission
 
-_SUBMISSIONS = 2000
+_SUBMISSIONS = 5000
 # All but the running of programs is real: Celery, the notes and the fetching of files.
 _IDLE_WORKER = """
 from labjudge.cli import main

@@ -25,6 +25,8 @@ Progress = Callable[[int], None]
 
 # Enough to keep every worker busy, and few enough that a class of any size takes the same memory.
 _ACTIVE_PER_SLOT = 2
+# With this many still to start, no slot will be idle for long even if one entry is slow.
+_BACKLOG_PER_SLOT = 16
 _GATHER_SECONDS = 0.05
 
 
@@ -127,12 +129,13 @@ class _Round:
         self._events = _Inbox()
         self._gradings: dict[Hashable, score.Graded | JudgeError] = {}
         self._sent: dict[str, _Sent] = {}
+        self._has_backlog = False
         prefix = os.urandom(8).hex()
         self._job_ids = (f"{prefix}-{number}" for number in itertools.count(1))
 
     def run(self, entries: Iterable[Entry]) -> Iterator[tuple[int, Result]]:
         active = 0
-        for index, entry in enumerate(entries):
+        for index, entry in enumerate(self._looking_ahead(iter(entries))):
             if result := self._start(index, entry):
                 self._progress(entry.problem.case_count)
                 yield index, result
@@ -144,6 +147,16 @@ class _Round:
                 active -= 1
         for _ in range(active):
             yield self._next_result()
+
+    def _looking_ahead(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        ahead: deque[Entry] = deque()
+        while True:
+            enough = _BACKLOG_PER_SLOT * self._judge.executor.status().slots
+            ahead.extend(itertools.islice(entries, max(enough - len(ahead), 0)))
+            self._has_backlog = len(ahead) >= enough
+            if not ahead:
+                return
+            yield ahead.popleft()
 
     def cancel_all(self) -> None:
         for job_id in self._sent:
@@ -168,7 +181,7 @@ class _Round:
         entry = attempt.entry
         # Over no more than one machine's slots, since each machine has to build it for itself.
         slots = max((worker.slots for worker in self._judge.executor.status().workers), default=1)
-        parts = max(min(slots, len(tasks)), 1)
+        parts = 1 if self._has_backlog else max(min(slots, len(tasks)), 1)
         job_ids = list(itertools.islice(self._job_ids, parts))
         for part, job_id in enumerate(job_ids):
             job = Job(

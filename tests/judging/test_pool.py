@@ -1,15 +1,18 @@
 """The job interface, on the local pool and on a cluster."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
 
+from labjudge.formats.problems import load_problems
+from labjudge.judging.judge import Entry
 from labjudge.languages.registry import load_languages
 from labjudge.model.job import Built, CaseDone, Finished, Priority
 from labjudge.model.problem import StopRule
 from tests.judging.client import Client
 from tests.processes import wait_until
-from tests.support import DOUBLER, open_judge
+from tests.support import DOUBLER, make_problem, open_judge, submission_of
 
 WORKERS = {"local": "local", "cluster": "far"}
 only_local = pytest.mark.parametrize("backend", ["local"], indirect=True)
@@ -104,3 +107,22 @@ def test_cancelled_jobs_finish_without_a_verdict_and_the_worker_goes_on(client):
     events = client.events_until(Finished, 3)
     assert events[:2] == [Finished("waiting"), Finished("blocker")]
     assert (events[3].job_id, events[3].outcome.verdict) == ("kept", "AC")
+
+
+@only_local
+def test_cases_are_spread_over_slots_only_when_few_submissions_are_left(backend, tmp_path):
+    folder = make_problem(tmp_path / "p", {"1": ("1", "2"), "2": ("2", "4")})
+    (problem,) = load_problems([folder], load_languages())
+    with open_judge(load_languages(), worker_count=2) as judge:
+        submit, batches = judge.executor.submit, defaultdict(list)
+
+        def spy(job, report):
+            if job.tasks:
+                batches[job.owner].append(len(job.tasks))
+            submit(job, report)
+
+        judge.executor.submit = spy
+        doubler = submission_of({"a.py": DOUBLER})
+        results = judge.results(Entry(problem, doubler, str(number)) for number in range(60))
+    assert {result.verdict for result in results} == {"AC"}
+    assert (batches["0"], batches["59"]) == ([2], [1, 1])
