@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labjudge.fileio.folders import bounded_content
 from labjudge.fileio.values import parse_seconds
-from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.extras import file_mistake
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.limits import GIB, KIB, Limits, size_in_words
 
@@ -30,7 +30,7 @@ def assumed_limits(directory: Path, mistakes: list[Mistake]) -> tuple[Limits, st
 
 
 def _seconds_in(path: Path, directory: Path) -> float:
-    if mistake := link_mistake(path, directory):
+    if mistake := file_mistake(path, directory):
         raise InputError([mistake])
     try:
         return parse_seconds(bounded_content(path, KIB).decode("utf-8-sig"))

@@ -15,6 +15,7 @@ from labjudge.fileio.folders import entries, unreadable
 from labjudge.fileio.scratch import origin_of
 from labjudge.fileio.settings import suggest
 from labjudge.formats.native.cases import natural_key
+from labjudge.formats.native.extras import link_mistake
 from labjudge.formats.native.kit import cross_check_folder
 from labjudge.formats.recognise import format_of, marked_format
 from labjudge.formats.submissions import read_submission
@@ -65,6 +66,7 @@ def _problems_at(folder: Path, warn: Callable[[Mistake], None]) -> list[Path]:
     if marked_format(folder):
         return [folder]
     children = _children_of(folder)
+    _check_links(children, folder)
     # Stray cases among real problems do not make the whole folder a plain problem.
     holds_marked = any(marked_format(child) for child in children if not _is_data(child))
     if not holds_marked and format_of(folder):
@@ -98,10 +100,21 @@ def _unpacked(path: Path) -> Path:
     folder = unzipped(path)
     for _ in range(_MOST_WRAPPERS):
         inside = [Path(entry.path) for entry in entries(folder)]
-        if len(inside) != 1 or not inside[0].is_dir() or format_of(folder):
+        if len(inside) != 1 or not inside[0].is_dir():
+            break
+        _check_links(inside, folder)
+        if format_of(folder):
             break
         folder = inside[0]
     return folder
+
+
+def _check_links(paths: Iterable[Path], folder: Path) -> None:
+    """In a folder, a link to a problem is its owner's choice. In a zip it is a stranger's."""
+    if origin_of(folder):
+        for path in paths:
+            if link_mistake(path, folder):
+                raise InputError.at(path, "is a link that leaves the zip; put in what it leads to")
 
 
 def load_problems(

@@ -81,6 +81,23 @@ def test_a_bad_zip_is_refused(tmp_path, languages, monkeypatch, more, cause):
         load_problems(find_problems(write_zip(tmp_path / "p.zip", PROBLEM | more)), languages)
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "beside"),
+    [
+        ("p", "elsewhere", {}),
+        ("set/p", "elsewhere", {}),
+        ("p", "elsewhere", {"notes.txt": ""}),
+        ("p.zip", "elsewhere.zip", {}),
+    ],
+)
+def test_a_link_in_a_zip_does_not_lead_to_a_problem_outside(tmp_path, link, target, beside):
+    make_problem(tmp_path / "elsewhere")
+    write_zip(tmp_path / "elsewhere.zip", PROBLEM)
+    path = write_zip(tmp_path / "x.zip", {link: Link(tmp_path / target), **beside})
+    with pytest.raises(InputError, match="is a link that leaves the zip"):
+        find_problems(path)
+
+
 def test_the_command_names_the_zip_and_leaves_nothing_behind(tmp_path):
     (tmp_path / "tmp").mkdir()
     (tmp_path / "a.py").write_text(DOUBLER)

@@ -16,8 +16,9 @@ from labjudge.formats.dmoj.data import Data
 from labjudge.formats.dmoj.node import Node, node_of
 from labjudge.formats.dmoj.tree import make_tree
 from labjudge.formats.named import file_inside
-from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.extras import file_mistake
 from labjudge.formats.native.recipes import MAX_CASES
+from labjudge.formats.plain.names import answer_name_for
 from labjudge.formats.unzip import unzipped
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
@@ -68,7 +69,7 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
 def _read_top(directory: Path) -> Node:
     names = (entry.name for entry in entries(directory) if entry.name.lower() == SPEC_NAME)
     path = directory / max(names, default=SPEC_NAME)
-    if mistake := link_mistake(path, directory):
+    if mistake := file_mistake(path, directory):
         raise InputError([mistake])
     document = read_yaml(path)
     return node_of(document, dict.fromkeys(document.mistakes), (), document.data)
@@ -99,14 +100,16 @@ def _nodes_by_name(
     pairs = [pair for one in found for pair in one.pairs]
     if len(pairs) > MAX_CASES:
         raise InputError.at(top.document.path, f"has more than {MAX_CASES:,} cases")
+    # An answer that is written beside init.yml must be one that is found next time.
+    may_lack_answers = not (needs_answers or top.raw("archive") or formats.raw("output_format"))
     for pair in pairs:
         if "in" not in pair:
             top.complain("test_cases", f"{pair['out']} has no input")
         elif "out" not in pair and _is_compared(top):
-            if needs_answers:
-                top.complain("test_cases", f"{pair['in']} has no answer")
+            if may_lack_answers:
+                pair["out"] = answer_name_for(pair["in"], "out")
             else:
-                pair["out"] = f"{pair['in'].removesuffix('.in')}.out"
+                top.complain("test_cases", f"{pair['in']} has no answer")
     taken = {pair.get("in") for pair in pairs}
     if left := [name for name in names if name.lower().endswith(".in") and name not in taken]:
         notices.append(f"leaves out {', '.join(left[:3])}, as DMOJ does not take it for a case")

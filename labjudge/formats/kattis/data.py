@@ -215,7 +215,7 @@ class _Finder:
         if "ans" in parts:
             answer_bytes = self._size_of(paths["ans"], f"{name}.ans")
         elif self._needs_answers:
-            package.refuse(paths["in"], f"has no answer: there is no {stem}.ans")
+            package.refuse(paths["in"], f"has no answer; write {stem}.ans, {self._other_remedy}")
         files: tuple[File, ...] = ()
         if "files" in parts and package.may_read(paths["files"]):
             files = extra_files(paths["files"], package.directory, package.mistakes)
@@ -224,6 +224,13 @@ class _Finder:
             stated = read_stated(package, paths["yaml"], takes_constants=False)
         answer = paths.get("ans") or paths["in"].with_suffix(".ans")
         return CaseFiles(name, paths["in"], answer, answer_bytes, files, stated)
+
+    @property
+    def _other_remedy(self) -> str:
+        package = self._package
+        if package.parts.keys() & {"output_validator", "output_validators"}:
+            return "which may be empty if the output validator does not read it"
+        return "or make it from submissions/accepted/ with `judge regen`"
 
     def _size_of(self, path: Path, name: str) -> int:
         """Also checks that it can serve as data, once however many links lead to it."""

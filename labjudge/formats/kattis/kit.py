@@ -137,13 +137,15 @@ def _probes(
     worth = Worth(Fraction(0), Scoring.OPEN)
     for folder in folders:
         kind = folder.name.lower()
+        # `verify` goes on after a mistake, and must not then open what was refused.
+        cases = [found for found in folder.cases() if package.may_open(found.input)]
         if "input" in kind:
-            yield from (Probe(maker.case(found, worth), False) for found in folder.cases())
+            yield from (Probe(maker.case(found, worth), False) for found in cases)
         elif package.spec.is_interactive or package.spec.is_multi_pass:
             text = "is not checked in an interactive or multi-pass problem"
             oddities.append(Mistake(folder.path, text))
         else:
-            for found in folder.cases():
+            for found in cases:
                 if output := _output_of(package, found):
                     yield Probe(maker.case(found, worth), kind.startswith("valid"), output)
 

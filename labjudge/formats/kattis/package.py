@@ -10,7 +10,7 @@ from labjudge.fileio.folders import entries, is_litter
 from labjudge.fileio.settings import read_as
 from labjudge.fileio.yaml_file import Document, read_yaml
 from labjudge.formats.kattis.spec import SPEC, Spec
-from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.extras import file_mistake, link_mistake
 from labjudge.languages.registry import Languages
 from labjudge.model.errors import InputError, Mistake
 
@@ -46,12 +46,9 @@ class Package:
         return path if path and self.may_open(path) else None
 
     def may_open(self, path: Path) -> bool:
-        """Opening a pipe would wait for ever."""
-        if not self.may_read(path):
-            return False
-        if not (is_file := path.is_file()):
-            self.refuse(path, "is not a file")
-        return is_file
+        if mistake := file_mistake(path, self.directory):
+            self.mistakes.append(mistake)
+        return mistake is None
 
     def may_read(self, path: Path) -> bool:
         if mistake := link_mistake(path, self.directory):

@@ -10,7 +10,7 @@ from labjudge.fileio.settings import Complain, changes_to, plain, quoted, settin
 from labjudge.fileio.values import NAMES, TEXT, TRUTH, parse_number
 from labjudge.fileio.yaml_file import Document, Location, read_yaml
 from labjudge.formats.kattis.globs import Glob, parse_glob
-from labjudge.formats.native.extras import link_mistake
+from labjudge.formats.native.extras import file_mistake, link_mistake
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.verdict import Verdict
 
@@ -111,10 +111,12 @@ def read_rules(directory: Path, mistakes: list[Mistake]) -> list[Rule]:
 
 def _document(directory: Path, mistakes: list[Mistake]) -> Document:
     path = directory / "submissions" / "submissions.yaml"
-    if mistake := link_mistake(path.parent, directory) or link_mistake(path, directory):
+    if mistake := link_mistake(path.parent, directory):
         mistakes.append(mistake)
     elif os.path.lexists(path):
         try:
+            if mistake := file_mistake(path, directory):
+                raise InputError([mistake])
             document = read_yaml(path)
         except InputError as error:
             mistakes += error.mistakes

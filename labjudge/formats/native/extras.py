@@ -23,6 +23,13 @@ def link_mistake(path: Path, problem_directory: Path) -> Mistake | None:
     return None
 
 
+def file_mistake(path: Path, problem_directory: Path) -> Mistake | None:
+    """For what is about to be opened: a pipe would keep us waiting for ever."""
+    if mistake := link_mistake(path, problem_directory):
+        return mistake
+    return None if path.is_file() else Mistake(path, "is not a file")
+
+
 def extra_files(folder: Path, problem_directory: Path, mistakes: list[Mistake]) -> tuple[File, ...]:
     """Keeps links, hidden files and backups: without one, a right program could fail."""
 

@@ -10,7 +10,7 @@ from labjudge.fileio.folders import entries
 from labjudge.fileio.settings import read_settings, suggest
 from labjudge.fileio.yaml_file import Document, Location, read_yaml
 from labjudge.formats.native.cases import CaseFinder
-from labjudge.formats.native.extras import extra_files, link_mistake
+from labjudge.formats.native.extras import extra_files, file_mistake, link_mistake
 from labjudge.formats.native.groups import Folders, group_mistakes, make_tree
 from labjudge.formats.native.procedure import read_procedure
 from labjudge.formats.native.recipes import recipes_of
@@ -105,6 +105,8 @@ def _read_document(directory: Path, parts: Mapping[str, Path], mistakes: list[Mi
     mistakes += [Mistake(path, f"stands beside {paths[0].name}; keep one") for path in paths[1:]]
     try:
         if paths:
+            if mistake := file_mistake(paths[0], directory):
+                raise InputError([mistake])
             return read_yaml(paths[0])
         # To pass over a misnamed spec would grade with the default limits and points.
         mistakes += [

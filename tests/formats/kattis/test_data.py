@@ -32,7 +32,8 @@ def test_a_byte_order_mark_is_named(tmp_path):
 def test_half_a_case_is_a_mistake_unless_answers_are_yet_to_be_made(tmp_path):
     directory = package(tmp_path, files={"data/secret/2.in": "", "data/secret/3.ans": ""})
     assert mistakes_in(directory) == [
-        "data/secret/2.in: has no answer: there is no 2.ans",
+        "data/secret/2.in: has no answer; write 2.ans, "
+        "or make it from submissions/accepted/ with `judge regen`",
         "data/secret/3.ans: belongs to no case: there is no 3.in",
     ]
     (directory / "data/secret/3.ans").unlink()
@@ -128,3 +129,11 @@ def test_a_case_takes_each_key_from_the_nearest_file(tmp_path):
     assert (second.args, [file.name for file in second.files]) == ((), ["deep/map.txt"])
     assert not first.comparison.ignore_case
     assert not second.comparison.ignore_case
+
+
+def test_a_validator_may_do_with_empty_answers(tmp_path):
+    files = {"data/secret/1.ans": None, "problem.yaml": None, "output_validator/check.py": ""}
+    assert mistakes_in(package(tmp_path, files=files)) == [
+        "data/secret/1.in: has no answer; write 1.ans, "
+        "which may be empty if the output validator does not read it"
+    ]
