@@ -10,6 +10,7 @@ from labjudge.model.problem import OWN_FORMAT
 PLAIN = "plain"
 
 _HYDRO_INPUT = re.compile(r".*\.(in(\d*|\.txt)|i\d+)|.*input.*\d\.txt")
+_HYDRO_CONFIGS = ("config.yaml", "config.yml")
 _KATTIS_STATEMENTS = ("problem_statement", "statement")
 _KATTIS_SIGNS = {
     *("problem.yaml", "domjudge-problem.ini", *_KATTIS_STATEMENTS, "submissions"),
@@ -36,10 +37,11 @@ def marked_format(directory: Path) -> str | None:
         return "dmoj"
     if holds("data", "sample", "secret") and not _KATTIS_SIGNS.isdisjoint(found):
         return "kattis"
-    is_hydro_data = "config.yaml" in found and any(map(_HYDRO_INPUT.fullmatch, found))
+    has_config = any(name in found for name in _HYDRO_CONFIGS)
+    is_hydro_data = has_config and any(map(_HYDRO_INPUT.fullmatch, found))
     if (
         is_hydro_data
-        or holds("testdata", "config.yaml")
+        or holds("testdata", *_HYDRO_CONFIGS)
         or {"problem.yaml", "testdata"} <= set(found)
     ):
         return "hydro"

@@ -38,3 +38,8 @@ def results(problem, *sources):
 
 def marks(problem, *sources):
     return [(result.verdict, result.score) for result in results(problem, *sources)]
+
+
+def wrong_on(*numbers):
+    """Doubles every number but these."""
+    return f"n = int(input())\nprint(0 if n in {numbers} else 2 * n)\n"

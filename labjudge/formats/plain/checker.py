@@ -20,6 +20,7 @@ _INTERACTOR = re.compile(r".*interactor.*|interact(ive|ion)?")
 _PERHAPS = re.compile(r".*validat(or|e).*|verif(y|ier)|grader?|judge|compar(e|ator)|check_.*")
 _NO_PROGRAM = (".md", ".txt", ".pdf", ".html", ".tex", ".log", ".h", ".hpp", ".o", ".class")
 _RUNS_TESTS = re.compile(r"check(_.*)?\.(sh|bat|cmd|ps1)")
+_STARTS_TESTLIB = b"registerTestlibCmd"
 _ADVICE = (
     "make it take `INPUT ANSWER FEEDBACK_DIR`, read the output on standard input and exit with "
     "42 to accept or 43 to reject; or remove it, and outputs are compared with the answers"
@@ -66,7 +67,14 @@ def _checker(path: Path, directory: Path, languages: Languages) -> Referee[Submi
         source = read_program(path, directory, languages)
         if protocol := _protocol_of(source):
             return Referee(path.name, source, protocol)
+        if _lacks_testlib(source):
+            raise InputError.at(path, f"needs testlib.h; put a copy in {directory}")
     raise InputError.at(path, f"looks like a checker, but not of a kind that is known; {_ADVICE}")
+
+
+def _lacks_testlib(source: Submission) -> bool:
+    has_it = any(file.name.endswith("testlib.h") for file in source.files)
+    return not has_it and any(_STARTS_TESTLIB in content_of(file) for file in source.files)
 
 
 def _protocol_of(source: Submission) -> Protocol | None:
@@ -76,7 +84,7 @@ def _protocol_of(source: Submission) -> Protocol | None:
         for file in source.files
         if not file.name.endswith("testlib.h") and not is_executable(file)
     )
-    if b"registerTestlibCmd" in own:
+    if _STARTS_TESTLIB in own:
         # Each host has its own scale for points, and some change the header's exit codes.
         is_plain = library and b"DOMJUDGE" not in library and not re.search(rb"quitp|_pc\b", own)
         return Protocol.TESTLIB if is_plain else None

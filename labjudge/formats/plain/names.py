@@ -20,7 +20,7 @@ _ONE_LETTER = re.compile(r"(?i)()([io])(\.\d+)")
 _BARE_NUMBER = re.compile(r"(\d+)(\.a)?")
 _TEXT_ENDING = re.compile(r"(?i)\.(txt|dat)\Z")
 _NO_CASE = re.compile(
-    r"(?i)a\.out|(makefile|manifest|configure|requirements.*|.*\.(h|pc|cmake|txt|sh|py))\.in"
+    r"(?i)(makefile|manifest|configure|requirements.*|.*\.(h|pc|cmake|txt|sh|py))\.in"
     r"|readme.*|.*\.(md|pdf|png|jpe?g|svg)"
 )
 _SAMPLE = re.compile(r"(?i)(?<![a-z])(?<!counter[-_ ])(samples?|examples?|dummy)(?![a-z])")

@@ -10,6 +10,8 @@ from labjudge.formats.native.cases import natural_key
 from labjudge.formats.plain.names import Reading, answer_name_for, read_name
 from labjudge.formats.plain.survey import CONTAINER
 
+_COMPILED = "a.out"
+"""What a compiler leaves, unless there is an a.in."""
 _LIKE_A_PROBLEM = re.compile(r"(?i)[a-z]|(lab|problem|prob|task|hw|ex|exercise|p|q)[-_ ]?\w\d?")
 _NUMBERED_ENDING = re.compile(r"(?is)([^.]*).*\.in\.?\d\w*")
 
@@ -44,6 +46,8 @@ def pair_up(names: Collection[str]) -> Pairing:
     for files in by_case.values():
         inputs = [file for file in files if file[1].is_input]
         answers = sorted((f for f in files if not f[1].is_input), key=lambda file: file[1].rank)
+        if all(PurePosixPath(name).name.lower() == _COMPILED for name, _ in files):
+            continue
         if len(inputs) > 1 and inputs[0][1].is_certain != inputs[1][1].is_certain:
             # A scratch input.txt beside 1.in.
             found.unused.extend(name for name, reading in files if not reading.is_certain)

@@ -15,6 +15,7 @@ from labjudge.formats.plain.names import is_sample, read_name
 from labjudge.formats.plain.pairs import Pair, pair_up, signs_of_several
 from labjudge.formats.plain.survey import holds_cases, is_for_cases, names_in, other_case_folders
 from labjudge.formats.plain.tree import make_tree
+from labjudge.formats.plain.unread import unread_settings
 from labjudge.languages.registry import Languages, language_of
 from labjudge.model.errors import InputError, Mistake
 from labjudge.model.limits import size_in_words, with_room_for
@@ -37,6 +38,7 @@ def read_problem(directory: Path, languages: Languages, needs_answers: bool) -> 
     mistakes = list(_ambiguities(directory, names, pairing.pairs, languages))
     limits, notice = assumed_limits(directory, mistakes)
     notices = [notice]
+    mistakes += unread_settings(directory, names, pairing.pairs, notices)
     others = (name for name in names if name.endswith("/") or not read_name(name))
     procedure = read_procedure(directory, others, languages, mistakes, notices)
     mistakes += [Mistake(directory / name, text) for name, text in pairing.faults]

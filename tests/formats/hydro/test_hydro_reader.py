@@ -11,7 +11,7 @@ from labjudge.formats.hydro.subtasks import shares
 from labjudge.formats.problems import find_problems, load_kit, load_problems
 from labjudge.judging.compare import compare
 from labjudge.model.limits import MIB
-from tests.formats.packages import LANGUAGES, faults, load, marks, results
+from tests.formats.packages import LANGUAGES, faults, load, marks, results, wrong_on
 from tests.support import DOUBLER, write_files
 
 
@@ -22,10 +22,6 @@ def package(folder, config="", stems=("1", "2"), files=None):
         data |= {f"{stem}.in": f"{number}\n", f"{stem}.out": f"{2 * number}\n"}
     write_files(folder / "p" / "testdata", data | (files or {}))
     return folder / "p"
-
-
-def wrong_on(*numbers):
-    return f"n = int(input())\nprint(0 if n in {numbers} else 2 * n)\n"
 
 
 def test_an_export_holds_several_problems(tmp_path):
@@ -44,6 +40,13 @@ def test_an_export_holds_several_problems(tmp_path):
     assert "demo.in" in whole.notices[0]
     kit = load_kit(whole, LANGUAGES)
     assert (kit.statement.name, kit.authority.name) == ("problem_zh.md", "a.py")
+
+
+@pytest.mark.parametrize("named", [".", "testdata"])
+def test_the_config_may_end_in_yml(tmp_path, named):
+    folder = package(tmp_path, "time: 3s")
+    (folder / "testdata" / "config.yaml").rename(folder / "testdata" / "config.yml")
+    assert {case.limits.cpu_seconds for case in load(folder / named).root.cases()} == {3}
 
 
 def test_subtasks_by_type_and_condition(tmp_path):
