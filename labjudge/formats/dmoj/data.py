@@ -18,6 +18,7 @@ class Data:
     def __init__(self, directory: Path, unpacked_archive: Path | None) -> None:
         self._folders = [directory, *([unpacked_archive] if unpacked_archive else [])]
         self._copies: dict[Path, Path] = {}
+        """For each folder of data, the one that stands for it and holds its mended files."""
 
     def names(self) -> list[str]:
         """Those among which cases are looked for. Links are listed, and checked when used."""
@@ -48,18 +49,16 @@ class Data:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             if file.read(1) in (b"", b"\n", b"\r"):
                 return path
-        if path not in self._copies:
-            self._copies[path] = self._scratch / f"{len(self._copies)}{path.suffix}"
-            with shutil.copyfile(path, self._copies[path]).open("ab") as copy:
-                copy.write(b"\n")
-        return self._copies[path]
-
-    @cached_property
-    def _scratch(self) -> Path:
-        return scratch_folder("data")
+        if path.parent not in self._copies:
+            self._copies[path.parent] = scratch_folder("data", origin=path.parent)
+        copy = self._copies[path.parent] / path.name
+        if not copy.exists():
+            with shutil.copyfile(path, copy).open("ab") as file:
+                file.write(b"\n")
+        return copy
 
     @cached_property
     def _nothing(self) -> Path:
-        path = self._scratch / "empty"
+        path = scratch_folder("nothing") / "empty"
         path.touch()
         return path

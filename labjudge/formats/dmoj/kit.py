@@ -1,10 +1,5 @@
-"""A DMOJ problem has no place for solutions, validators or a statement."""
+"""DMOJ has no place for solutions or a statement, so they are found as beside plain cases."""
 
-from labjudge.languages.registry import Languages
-from labjudge.model.errors import Mistake
-from labjudge.model.kit import Kit
-from labjudge.model.problem import Problem
+from labjudge.formats.plain.kit import read_kit
 
-
-def read_kit(problem: Problem, languages: Languages, mistakes: list[Mistake] | None = None) -> Kit:
-    return Kit()
+__all__ = ["read_kit"]

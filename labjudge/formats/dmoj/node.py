@@ -12,7 +12,10 @@ from labjudge.model.errors import InputError, Mistake
 T = TypeVar("T")
 
 _MERGE = "<<"
-_WITH_HYPHENS = ("test-cases", "pretest-test-cases", "file-io")
+_WITH_HYPHENS = (
+    *("test-cases", "pretest-test-cases", "file-io"),
+    *("args-format-string", "preprocessing-time", "memory-limit"),
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby
 
-from labjudge.model.problem import Case, Group, ScoreRule, StopRule
+from labjudge.model.problem import Case, Group, ScoreRule, StopRule, VerdictRule
+
+_WORST = VerdictRule.WORST_FAILURE
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ def make_tree(parts: Sequence[Case | Batch]) -> Group:
         if group.max_score == 0:
             gate = (group.name,)
     points = sum(filter(None, (group.max_score for group in groups)), Fraction(0))
-    return Group("", tuple(groups), points)
+    return Group("", tuple(groups), points, verdict_rule=_WORST)
 
 
 def _groups(parts: Sequence[Case | Batch]) -> Iterator[Group]:
@@ -52,7 +54,7 @@ def _groups(parts: Sequence[Case | Batch]) -> Iterator[Group]:
             name = f"{kind}{counts[kind]}" if counts[kind] > 1 else kind
             points = sum((case.points for case in cases), Fraction(0))
             stop_rule = StopRule.NEVER if points else StopRule.FIRST_FAILURE
-            yield Group(name, _named(name, cases), points, stop_rule=stop_rule)
+            yield Group(name, _named(name, cases), points, ScoreRule.SUM, _WORST, stop_rule)
 
 
 def _kind(part: Case | Batch) -> str:
