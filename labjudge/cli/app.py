@@ -1,5 +1,6 @@
 """Declares the commands. Each imports its code when it runs, so none pays for another's."""
 
+import errno
 import io
 import re
 import sys
@@ -53,7 +54,8 @@ def run_command_line() -> int:
         raise
     except (JudgeError, OSError) as error:
         click.echo(f"error: {printable_lines(str(error))}", err=True)
-        return Status.JUDGE_FAILED
+        is_mistyped = isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG
+        return Status.BAD_INPUT if is_mistyped else Status.JUDGE_FAILED
     except Exception:
         # Python's own status would be 1, which a script reads as a rejected solution.
         click.echo("error: labjudge has a bug; please report this", err=True)

@@ -110,7 +110,9 @@ class Worker:
     def _beat(self, take_from: Callable[[str], None]) -> None:
         with self._lock:
             errands = list(self._errands)
-        if time.monotonic() > self._probed_at + _PROBE_EVERY_SECONDS:
+        # The first ones come quickly, since a single probe can be half as slow again by chance.
+        is_new = len(self._probes) < _KEPT_PROBES // 2
+        if is_new or time.monotonic() > self._probed_at + _PROBE_EVERY_SECONDS:
             self._probes.append(roster.probe_seconds())
             self._probed_at = time.monotonic()
         for errand in errands:

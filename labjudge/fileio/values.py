@@ -132,7 +132,7 @@ def one_of(*choices: str) -> Kind[str]:
 def whole_number(least: int, most: int) -> Kind[int]:
     def parse(value: object) -> int:
         number = _quantity(value, {"": 1}, "a whole number")
-        if number not in range(least, most + 1):
+        if number.denominator != 1 or not least <= number <= most:
             raise ValueError(
                 f"expected a whole number from {least} to {most}, found {quoted(value)}"
             )

@@ -185,3 +185,8 @@ def test_a_cached_run_imports_nothing_that_it_does_not_use(home):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "labjudge.judging.run_cache" in imported
     assert imported.isdisjoint(UNUSED_BY_A_CACHED_RUN.split())
+
+
+def test_a_path_that_is_too_long_is_bad_input():
+    done = command("run", "p" * 300, "a.py")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)

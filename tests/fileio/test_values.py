@@ -5,7 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labjudge.fileio.values import parse_number, parse_seconds, parse_size, split_words
+from labjudge.fileio.values import (
+    parse_number,
+    parse_seconds,
+    parse_size,
+    split_words,
+    whole_number,
+)
 from labjudge.model.limits import GIB, KIB, MIB
 
 
@@ -84,3 +90,11 @@ def test_any_text_is_a_time_in_range_or_a_value_error(text):
     except ValueError:
         return
     assert 0.001 <= seconds <= 300
+
+
+def test_a_whole_number_may_have_bounds_too_wide_to_count_through():
+    read = whole_number(1, 10**18).read
+    assert read("1e18", print) == 10**18
+    for text in ("0", "2.5", "1e19"):
+        with pytest.raises(ValueError, match="a whole number from 1"):
+            read(text, print)

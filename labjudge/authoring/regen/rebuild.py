@@ -37,7 +37,10 @@ def obstacle_to(problem: Problem, kit: Kit) -> Mistake | None:
         return None
     text = "has no reference to make answers with; add reference.py, or one in any language"
     if not is_own:
-        text = "has no right solution in a known language to make answers with"
+        text = (
+            "has no right solution in a known language to make answers with; add one where its "
+            "format keeps them, such as submissions/accepted/, std/ or solution.cpp"
+        )
     return Mistake(problem.directory, text)
 
 

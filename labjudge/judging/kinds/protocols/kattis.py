@@ -15,8 +15,8 @@ def ruling(reply: Reply, scoring: Scoring, max_points: Fraction) -> Ruling:
     files = reply.files
     if reply.exit_code not in (_ACCEPTS, _REJECTS):
         raise ValueError(
-            f"exited with {reply.exit_code}; it must exit with 42 to accept or 43 to reject, "
-            "unless the problem says that its protocol is testlib"
+            f"exited with {reply.exit_code}; it must exit with 42 to accept or 43 to reject "
+            "(in labjudge's own format, problem.yaml can choose testlib's protocol instead)"
         )
     feedback = words(files.get("teammessage.txt", b""))
     message = words(files.get("judgemessage.txt", b"")) or words(reply.stderr) or feedback
