@@ -27,6 +27,9 @@ from labjudge.web.site import site_of
 
 Handler = Callable[[Request, Audience], Awaitable[Response]]
 
+MOST_FEEDS = 200
+"""Once this many are open, only the jury gets another."""
+
 _CONTEST = "/api/contests/{contest}"
 _NOT_FOUND = "There is no such object."
 
@@ -96,6 +99,8 @@ async def _event_feed(request: Request, audience: Audience) -> Response:
         raise HTTPException(400, "That token is not from this feed. Start again without one.")
     is_endless = request.query_params.get("stream", "").lower() not in ("false", "0")
     is_endless = is_endless and request.method == "GET"
+    if audience.is_public and site_of(request).hub.listener_count(ANY_CHANGE) >= MOST_FEEDS:
+        raise HTTPException(429, "Too many feeds are open.")
 
     async def lines(position: int) -> AsyncIterator[bytes]:
         # It listens only to learn when the server stops.

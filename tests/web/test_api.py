@@ -28,7 +28,7 @@ from labjudge.judging.local import local_judge
 from labjudge.languages.registry import load_languages
 from labjudge.model.result import Result
 from labjudge.model.submission import File, Submission
-from labjudge.web import feed
+from labjudge.web import api, feed
 from labjudge.web.app import make_app
 from labjudge.web.server import listen, urls_of
 from labjudge.web.site import Site
@@ -215,3 +215,12 @@ def test_errors_are_json(served):
     for status, answer in answers:
         assert (answer.status_code, answer.json()["code"]) == (status, status)
         assert answer.json()["message"]
+
+
+def test_open_feeds_are_limited_but_never_keep_the_jury_out(served, monkeypatch):
+    monkeypatch.setattr(api, "MOST_FEEDS", 1)
+    with served.client.stream("GET", "contests/club/event-feed") as response:
+        lines = response.iter_lines()
+        next(lines)
+        assert served.get("event-feed", stream="false").status_code == 429
+        assert served.events("jury")
