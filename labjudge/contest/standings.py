@@ -145,7 +145,6 @@ def ranked(race: Race, rows: Iterable[Row]) -> list[Row]:
 
 
 def _collated(name: str) -> tuple[str, str]:
-
     return "".join(c for c in normalize("NFKD", name.casefold()) if not combining(c)), name
 
 

@@ -7,6 +7,7 @@ reader may see. So not even its timing tells of another team's frozen verdict.
 import asyncio
 import contextlib
 import logging
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -114,6 +115,14 @@ class Hub:
         for listener in self._listeners[channel]:
             listener.tell(channel)
 
+    async def _tell_in_turn(self, channel: str) -> None:
+        """Hundreds who fetched the board at once would hold up every other page."""
+        self._told_ms[channel] = now_ms()
+        started = time.monotonic()
+        for place, listener in enumerate(list(self._listeners[channel])):
+            await asyncio.sleep(started + place / _BOARD_FETCHES_PER_SECOND - time.monotonic())
+            listener.tell(channel)
+
     async def _look_for_changes(self) -> None:
         """It also polls: the clock moves on by itself, and commands write to the same file."""
         with contextlib.suppress(TimeoutError):
@@ -125,17 +134,16 @@ class Hub:
             self._tell(channel)
 
     async def _look_at_boards(self) -> None:
-        watchers = 0
+        next_look = time.monotonic() + _LEAST_BOARD_SECONDS
         for is_public, channel in BOARD_CHANNELS.items():
-            if count := self.listener_count(channel):
-                watchers += count
+            if self.listener_count(channel):
                 board = await asyncio.to_thread(self._boards.current, is_public)
                 if board.html != self._tables.get(is_public):
                     self._tables[is_public] = board.html
-                    self._tell(channel)
+                    await self._tell_in_turn(channel)
             else:
                 self._tables.pop(is_public, None)
-        await asyncio.sleep(max(_LEAST_BOARD_SECONDS, watchers / _BOARD_FETCHES_PER_SECOND))
+        await asyncio.sleep(next_look - time.monotonic())
 
 
 async def _repeat(step: Callable[[], Coroutine[None, None, None]]) -> None:

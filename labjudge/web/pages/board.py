@@ -7,7 +7,7 @@ from labjudge.contest.clock import Phase
 from labjudge.contest.queue import judge_errors, live_tickets
 from labjudge.contest.race import counts
 from labjudge.contest.reveal import board_after
-from labjudge.web.boards import table_html
+from labjudge.web.boards import Board, table_html
 from labjudge.web.live import BOARD_CHANNELS
 from labjudge.web.visit import Visit, number_of
 
@@ -16,11 +16,16 @@ def _is_public(visit: Visit) -> bool:
     return not visit.is_jury or "public" in visit.request.query_params
 
 
+def _watched_board(visit: Visit, is_public: bool) -> Board | None:
+    """While streams watch it, the hub keeps the latest one fresh enough."""
+    is_watched = visit.site.hub.listener_count(BOARD_CHANNELS[is_public])
+    return visit.site.boards.latest.get(is_public) if is_watched else None
+
+
 def board_page(visit: Visit) -> Response:
     is_public = _is_public(visit)
-    return visit.page(
-        "board.html", board=visit.site.boards.current(is_public).html, is_public=is_public
-    )
+    board = _watched_board(visit, is_public) or visit.site.boards.current(is_public)
+    return visit.page("board.html", board=board.html, is_public=is_public)
 
 
 def projector_page(visit: Visit) -> Response:
@@ -29,11 +34,9 @@ def projector_page(visit: Visit) -> Response:
 
 
 async def table(visit: Visit) -> Response:
-    """While streams watch it, the hub keeps the latest one fresh enough."""
-    site, is_public = visit.site, _is_public(visit)
-    board = site.boards.latest.get(is_public)
-    if not (board and site.hub.listener_count(BOARD_CHANNELS[is_public])):
-        board = await run_in_threadpool(site.boards.current, is_public)
+    is_public = _is_public(visit)
+    if not (board := _watched_board(visit, is_public)):
+        board = await run_in_threadpool(visit.site.boards.current, is_public)
     if "gzip" in visit.request.headers.get("accept-encoding", ""):
         return Response(board.gzipped, 200, {"Content-Encoding": "gzip"}, "text/html")
     return Response(board.html, media_type="text/html")
