@@ -1,5 +1,6 @@
 """Sends a ledger's jobs through Celery, and watches over them. For one thread."""
 
+import random
 import secrets
 import time
 from collections import defaultdict
@@ -7,6 +8,7 @@ from typing import Any
 
 from redis import Redis
 
+from labjudge.cache.files import FileStore
 from labjudge.cluster import lanes, roster
 from labjudge.cluster.broker import Broker, celery_app
 from labjudge.cluster.lanes import Lane
@@ -22,16 +24,21 @@ MISSING_SECONDS = 4
 
 _LOYAL_SECONDS = 1
 """How long a job waits for the machine that has built it, while another is idle."""
+_FAULTY_SECONDS = 300
+"""How long a worker is flagged after a JE of its own."""
 
 
 class Coordinator:
-    def __init__(self, broker: Broker, client: Redis, ledger: Ledger) -> None:
+    def __init__(self, broker: Broker, client: Redis, files: FileStore) -> None:
+        self.ledger = Ledger(files, self._has_other_worker)
         self.mailbox = Mailbox(secrets.token_hex(8))
         self.cards: list[roster.Card] = []
         self.able: dict[str, roster.Card] = {}
         """By id, those that are not refused."""
-        self._client, self._ledger = client, ledger
+        self._client = client
         self._app = celery_app(broker)
+        self._used_lanes: set[Lane] = set()
+        """Since they were last given their time to live."""
         self._queues: set[str] = set()
 
     def close(self) -> None:
@@ -40,21 +47,43 @@ class Coordinator:
     def leave(self) -> None:
         """Workers drop its jobs at once, and not only when these keys expire."""
         self._client.delete(self.mailbox.wanted, self.mailbox.unclaimed, self.mailbox.notes)
+        self._keep_keys()
 
-    def meet_workers(self) -> None:
+    def _keep_keys(self) -> None:
+        """Lanes expire too, or the messages for a worker that never returns would stay for ever."""
+        used = self._used_lanes | {delivery.lane for _, delivery in self._deliveries()}
         pipe = self._client.pipeline(transaction=False)
-        for key in (self.mailbox.wanted, self.mailbox.unclaimed):
+        for key in (self.mailbox.wanted, self.mailbox.unclaimed, *(lane.key for lane in used)):
             pipe.expire(key, KEPT_SECONDS)
         pipe.set(roster.COORDINATOR_VERSION, version(), ex=SILENCE_SECONDS)
         pipe.execute()
+        self._used_lanes.clear()
+
+    def meet_workers(self) -> None:
+        self._keep_keys()
         self.cards = roster.read_cards(self._client)
         self.able = {card.id: card for card in self.cards if not card.is_refused}
+        self.ledger.faulty = {
+            worker_id: (message, at)
+            for worker_id, (message, at) in self.ledger.faulty.items()
+            if worker_id in self.able and time.monotonic() - at < _FAULTY_SECONDS
+        }
 
     def can_serve(self, languages: frozenset[str]) -> bool:
         return any(languages <= card.toolchains.keys() for card in self.able.values())
 
+    def _takers(self, order: Order) -> list[roster.Card]:
+        return [
+            card
+            for card in self.able.values()
+            if order.languages <= card.toolchains.keys() and not order.shuns(card.id)
+        ]
+
+    def _has_other_worker(self, order: Order, worker_id: str) -> bool:
+        return any(card.id != worker_id for card in self._takers(order))
+
     def send_all(self) -> None:
-        ledger, mailbox = self._ledger, self.mailbox
+        ledger, mailbox = self.ledger, self.mailbox
         orders = self._sendable()
         if not (orders or ledger.unwanted):
             return
@@ -73,6 +102,7 @@ class Coordinator:
         first = pipe.execute()[0] - len(orders)
         ledger.unwanted.clear()
         self._queues |= new_queues
+        self._used_lanes.update(lane for lane, _ in routes)
 
         with self._app.producer_or_acquire() as producer:
             for number, (order, key, (lane, builder)) in enumerate(
@@ -92,7 +122,7 @@ class Coordinator:
 
     def _sendable(self) -> list[Order]:
         """Suspects go one at a time, so that the guilty one takes no innocent neighbour along."""
-        ledger = self._ledger
+        ledger = self.ledger
         orders = [order for order in ledger.unsent if self.can_serve(order.languages)]
         if suspects := list(filter(ledger.is_suspect, orders)):
             out = filter(ledger.is_suspect, ledger.delivered.values())
@@ -103,7 +133,11 @@ class Coordinator:
     def _route(self, order: Order) -> tuple[Lane, str | None]:
         """To the machine that has built it, or each machine would build each submission."""
         priority = order.job.priority
-        builder = self.able.get(self._ledger.builders.get(order.job.program, ""))
+        builder = self.able.get(self.ledger.builders.get(order.job.program, ""))
+        if order.failures and (takers := self._takers(order)):
+            # From the shared queue, the worker that failed would be the first to take it again.
+            takers = [card for card in takers if card.id not in self.ledger.faulty] or takers
+            builder = random.choice([c for c in takers if c.busy_slots < c.slots] or takers)
         if builder and order.languages <= builder.toolchains.keys():
             queue = lanes.own_queue(builder.name, builder.toolchains)
             return Lane(queue, lanes.step_of(priority, not order.has_had_turn)), builder.id
@@ -115,7 +149,7 @@ class Coordinator:
         for order, delivery in self._deliveries():
             delivery.heard_at = now
             if not delivery.worker_id:
-                self._ledger.take_back(order)
+                self.ledger.take_back(order)
 
     def look_for_losses(self, now: float) -> None:
         """Every note that was sent before `now` must have been heard."""
@@ -124,7 +158,7 @@ class Coordinator:
             if not delivery.worker_id:
                 waiting[delivery.lane].append((order, delivery))
             elif now - delivery.heard_at > SILENCE_SECONDS and order.delivery is delivery:
-                self._ledger.lose(order)
+                self.ledger.lose(order, now)
         pipe = self._client.pipeline(transaction=False)
         for lane in waiting:
             pipe.lindex(lane.key, -1)
@@ -146,8 +180,8 @@ class Coordinator:
             # Unless a worker has just taken it.
             and self._client.srem(self.mailbox.unclaimed, delivery.id)
         ):
-            self._ledger.builders.pop(order.job.program, None)
-            self._ledger.take_back(order)
+            self.ledger.builders.pop(order.job.program, None)
+            self.ledger.take_back(order)
 
     def _is_misplaced(self, order: Order, delivery: Delivery, now: float) -> bool:
         if not delivery.builder:
@@ -155,11 +189,11 @@ class Coordinator:
         return delivery.builder not in self.able or (
             now - delivery.sent_at > _LOYAL_SECONDS
             and any(
-                card.busy_slots < card.slots and order.languages <= card.toolchains.keys()
-                for card in self.able.values()
-                if card.id != delivery.builder
+                card.busy_slots < card.slots
+                for card in self._takers(order)
+                if card.id != delivery.builder and card.id not in self.ledger.faulty
             )
         )
 
     def _deliveries(self) -> list[tuple[Order, Delivery]]:
-        return [(o, o.delivery) for o in self._ledger.delivered.values() if o.delivery]
+        return [(o, o.delivery) for o in self.ledger.delivered.values() if o.delivery]

@@ -1,7 +1,7 @@
 """One delivery of a job, as a worker carries it out."""
 
 import contextlib
-import itertools
+import logging
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +14,7 @@ from labjudge.cluster.fetching import PIECE_BYTES, SMALL_BYTES, FetchedFiles
 from labjudge.cluster.lanes import programs_of
 from labjudge.cluster.post import Mailbox, Note, Piece, Wish, push
 from labjudge.cluster.supply import GRANTED
-from labjudge.fileio.plain_data import to_json
+from labjudge.fileio.plain_data import from_json, to_json
 from labjudge.judging.outcome import judge_error
 from labjudge.judging.pool import TURN_SECONDS
 from labjudge.judging.shared import Shared
@@ -33,44 +33,47 @@ _ASK_AGAIN_SECONDS = 10
 _OUTPUT_PIECE_BYTES = MIB
 _MOST_UNREAD_NOTES = 16
 
+_log = logging.getLogger(__name__)
+
 
 class Errand:
-    def __init__(
-        self, client: Redis, mailbox: Mailbox, blank: Note, job: Job, workspace: Workspace
-    ) -> None:
+    def __init__(self, client: Redis, mailbox: Mailbox, blank: Note, workspace: Workspace) -> None:
         self.mailbox, self.blank, self.workspace = mailbox, blank, workspace
         self.most_urgent_waiting: Priority | None = None
         """Of the jobs in the broker that this worker could take. Another thread keeps it fresh."""
-        self._client, self._job = client, job
-        self._numbers = itertools.count()
+        self._client = client
+        self._told = 0
         self._turn_ends = 0.0
 
-    def run(self, machine: Shared, worker_name: str) -> None:
+    def run(self, job_text: str, machine: Shared, worker_name: str) -> None:
         """What is left undone, for whatever reason, the coordinator sends again."""
         with contextlib.closing(FetchedFiles(machine, self._ask)) as files:
             self.workspace.shared = machine.with_files(files)
             try:
                 self._tell()
-                is_done = self._judge(files, machine.sandbox, worker_name)
+                is_done = self._judge_or_fail(job_text, files, worker_name)
             except Cancelled:
                 is_done = False
             if not is_done:
                 with contextlib.suppress(Cancelled):
                     self._tell(gives_back=True)
 
-    def _judge(self, files: FetchedFiles, sandbox: str, worker_name: str) -> bool:
-        """Large files come just before their case: a stop rule may make the rest needless."""
-        job = self._job
+    def _judge_or_fail(self, job_text: str, files: FetchedFiles, worker_name: str) -> bool:
+        """Celery would only log an exception, and the job would be sent again without end."""
         try:
-            small = (
-                b for task in job.tasks for b in _blobs_of(task) if b.size_bytes <= SMALL_BYTES
-            )
-            sources = (file.blob for program in programs_of(job) for file in program.files)
-            files.bring([*sources, *small, *(_blobs_of(job.tasks[0]) if job.tasks else ())])
-        except (JudgeError, OSError) as error:
-            message = judge_error("", error).message
-            self._tell(built=Built(job.id, Verdict.JE, message, sandbox, "", worker_name))
+            return self._judge(from_json(Job, job_text), files, worker_name)
+        except Cancelled:
+            raise
+        except Exception as error:
+            message, sandbox = judge_error("", error).message, self.workspace.shared.sandbox
+            self._report(Built("", Verdict.JE, message, sandbox, "", worker_name))
             return True
+
+    def _judge(self, job: Job, files: FetchedFiles, worker_name: str) -> bool:
+        """Large files come just before their case: a stop rule may make the rest needless."""
+        small = (b for task in job.tasks for b in _blobs_of(task) if b.size_bytes <= SMALL_BYTES)
+        sources = (file.blob for program in programs_of(job) for file in program.files)
+        files.bring([*sources, *small, *(_blobs_of(job.tasks[0]) if job.tasks else ())])
         later = iter(job.tasks[1:])
 
         def gives_way() -> bool:
@@ -87,8 +90,12 @@ class Errand:
     def _report(self, event: Event) -> None:
         if isinstance(event, Built):
             self._turn_ends = time.monotonic() + TURN_SECONDS
+            if event.failure is Verdict.JE:
+                _log.warning("JE: %s", event.message)
             self._tell(built=event)
         elif isinstance(event, CaseDone):
+            if event.outcome.verdict is Verdict.JE:
+                _log.warning("JE: %s", event.outcome.message)
             if event.outcome.output:
                 self._send_output(event.outcome.output)
             self._tell(outcome=event.outcome)
@@ -106,7 +113,8 @@ class Errand:
         return self._client.llen(self.mailbox.notes)
 
     def _tell(self, **news: Any) -> None:
-        self._post(replace(self.blank, number=next(self._numbers), **news))
+        self._post(replace(self.blank, number=self._told, **news))
+        self._told += 1
 
     def _post(self, note: Note) -> None:
         self._persist(lambda: push(self._client, self.mailbox.notes, to_json(note)))

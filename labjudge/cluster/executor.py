@@ -17,7 +17,7 @@ from labjudge.cache.files import FileStore
 from labjudge.cluster import roster
 from labjudge.cluster.broker import Broker, connect
 from labjudge.cluster.coordinator import Coordinator
-from labjudge.cluster.ledger import Ledger, Order
+from labjudge.cluster.ledger import Order
 from labjudge.cluster.post import BEAT_SECONDS, Note
 from labjudge.cluster.supply import grant
 from labjudge.fileio.plain_data import from_json
@@ -48,10 +48,11 @@ class ClusterExecutor:
         """
         self._broker, self._files, self._warn = broker, files, warn
         self._never_gives_up = never_gives_up
-        self._client, self._ledger = connect(broker), Ledger(files)
+        self._client = connect(broker)
         self._reading_client = connect(broker)
         """Its thread closes it, so that `close` need not wait for a read to end."""
-        self._coordinator = Coordinator(broker, self._client, self._ledger)
+        self._coordinator = Coordinator(broker, self._client, files)
+        self._ledger = self._coordinator.ledger
         self._steps: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -143,10 +144,13 @@ class ClusterExecutor:
         if self._outage or now - self._heard_until > _DEAF_SECONDS:
             self._coordinator.recover(now)
         self._heard_until = now
+        faulty = len(self._ledger.faulty)
         for note in (from_json(Note, text) for text in texts):
             self._ledger.hear(note, now)
             if note.wish and note.delivery in self._ledger.delivered:
                 self._suppliers.submit(grant, self._client, self._files, note.wish)
+        if len(self._ledger.faulty) > faulty:
+            self._publish(self._status.workers)
         is_due = now - self._looked_at >= BEAT_SECONDS or not (
             self._outage or self._coordinator.able
         )
@@ -172,7 +176,9 @@ class ClusterExecutor:
     def _publish(self, workers: tuple[WorkerStatus, ...]) -> None:
         faults = dict(self._faults())
         for key in faults.keys() - self._warned:
-            self._warn(faults[key])
+            # A closed terminal must not end the thread that all jobs depend on.
+            with contextlib.suppress(OSError):
+                self._warn(faults[key])
         self._warned = set(faults)
         running = sum(
             bool(o.delivery and o.delivery.worker_id) for o in self._ledger.delivered.values()
@@ -182,6 +188,11 @@ class ClusterExecutor:
 
     def _faults(self) -> Iterator[tuple[str, str]]:
         yield from roster.faults_of(self._coordinator.cards)
+        for worker_id, (message, _) in self._ledger.faulty.items():
+            if card := self._coordinator.able.get(worker_id):
+                cause = message.partition("\n")[0].rstrip(":")
+                text = f"worker {card.name} failed at a job that another then did: {cause}"
+                yield f"{worker_id} fails", printable(text)
         if self._outage:
             yield "outage", f"{self._outage}; waiting for it"
         elif not self._coordinator.able:

@@ -5,6 +5,7 @@ with a worker or the broker is sent again as a new delivery. Celery's own redeli
 since it cannot tell a long job from a lost one, and it goes by the workers' clocks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from labjudge.cache.files import FileStore
@@ -16,6 +17,8 @@ from labjudge.model.job import Built, CaseDone, Finished, Job, Program, Report
 from labjudge.model.verdict import Verdict
 
 MOST_DEATHS = 3
+MOST_OPINIONS = 3
+"""A JE may be one machine's own fault, so up to this many are asked."""
 _KEPT_BUILDERS = 20_000
 
 
@@ -43,6 +46,13 @@ class Order:
     languages: frozenset[str]
     delivery: Delivery | None = None
     has_had_turn: bool = False
+    failures: list[tuple[str, str]] = field(default_factory=list)
+    """The id of each worker whose JE was set aside, and its message."""
+    is_at_fault: bool = False
+    """A JE has been let stand, so that later ones are not tried elsewhere."""
+
+    def shuns(self, worker_id: str) -> bool:
+        return not self.is_at_fault and any(worker_id == one for one, _ in self.failures)
 
 
 @dataclass(slots=True)
@@ -50,14 +60,15 @@ class _Record:
     """Of a program that has open jobs."""
 
     orders: int = 0
-    deaths: set[str] = field(default_factory=set)
-    """The workers that were lost with it since it last got anywhere."""
+    deaths: list[tuple[str, float]] = field(default_factory=list)
+    """Which workers were lost with it since it last got anywhere, and when."""
 
 
 class Ledger:
     """For one thread."""
 
-    def __init__(self, files: FileStore) -> None:
+    def __init__(self, files: FileStore, has_other_worker: Callable[[Order, str], bool]) -> None:
+        """`has_other_worker` says whether any but the one with that id could take the order."""
         self.orders: dict[str, Order] = {}
         self.unsent: dict[Order, None] = {}
         self.delivered: dict[str, Order] = {}
@@ -65,7 +76,9 @@ class Ledger:
         """Deliveries that the broker has yet to be told are over."""
         self.builders: dict[Program, str] = {}
         """The id of the worker that last built each of the latest programs."""
-        self._files = files
+        self.faulty: dict[str, tuple[str, float]] = {}
+        """By worker id, the message of a JE for work that another worker then did, and when."""
+        self._files, self._has_other_worker = files, has_other_worker
         self._records: dict[Program, _Record] = {}
 
     def open(self, job: Job, report: Report) -> None:
@@ -99,13 +112,15 @@ class Ledger:
         order.report(Built(order.job.id, Verdict.JE, message, "", "", ""))
         self.close(order)
 
-    def lose(self, order: Order) -> None:
+    def lose(self, order: Order, now: float) -> None:
         """Its worker has fallen silent."""
-        assert order.delivery
-        assert order.delivery.worker_id
-        program = order.job.program
+        delivery, program = order.delivery, order.job.program
+        assert delivery
+        assert delivery.worker_id
         deaths = self._records[program].deaths
-        deaths.add(order.delivery.worker_id)
+        # Jobs that were lost together count once. A worker that thaws and freezes again, twice.
+        if not any(who == delivery.worker_id and at > delivery.sent_at for who, at in deaths):
+            deaths.append((delivery.worker_id, now))
         self.builders.pop(program, None)
         self.take_back(order)
         if len(deaths) >= MOST_DEATHS:
@@ -131,7 +146,9 @@ class Ledger:
             self.take_back(order)
             return
         delivery.next_note += 1
-        if note.built:
+        if self._sets_aside(order, note, now):
+            self.take_back(order)
+        elif note.built:
             self._hear_of_build(order, note.built, note.worker_id)
         elif note.output_piece is not None:
             delivery.output = delivery.output or Arrival()
@@ -139,11 +156,26 @@ class Ledger:
         elif note.outcome:
             self._hear_of_case(order, delivery, CaseDone(order.job.id, note.outcome))
 
+    def _sets_aside(self, order: Order, note: Note, now: float) -> bool:
+        """A machine with a full disk or a broken compiler fails fast, so it would get most jobs."""
+        built, outcome = note.built, note.outcome
+        if not (news := built or outcome) or order.is_at_fault:
+            return False
+        if (built and built.failure is Verdict.JE) or (outcome and outcome.verdict is Verdict.JE):
+            is_last = len(order.failures) + 1 >= MOST_OPINIONS
+            order.is_at_fault = is_last or not self._has_other_worker(order, note.worker_id)
+            order.failures.append((note.worker_id, news.message))
+            return not order.is_at_fault
+        if outcome or not order.job.tasks:
+            self.faulty.update((who, (said, now)) for who, said in order.failures)
+            order.failures.clear()
+        return False
+
     def _hear_of_build(self, order: Order, built: Built, worker_id: str) -> None:
         self.builders[order.job.program] = worker_id
         if len(self.builders) > _KEPT_BUILDERS:
             del self.builders[next(iter(self.builders))]
-        order.report(built)
+        order.report(replace(built, job_id=order.job.id))
         if built.failure or not order.job.tasks:
             self.close(order)
 

@@ -18,10 +18,10 @@ from labjudge.cluster.broker import Broker
 from labjudge.cluster.errand import Errand
 from labjudge.cluster.post import BEAT_SECONDS, Mailbox, Note, push
 from labjudge.cluster.version import version
-from labjudge.fileio.plain_data import from_json, to_json
+from labjudge.fileio.plain_data import to_json
 from labjudge.judging.shared import Shared
 from labjudge.judging.workspace import Workspace
-from labjudge.model.job import Job, Priority
+from labjudge.model.job import Priority
 
 _LOOK_SECONDS = 0.1
 _PROBE_EVERY_SECONDS = 15
@@ -67,13 +67,13 @@ class Worker:
                 return
         except RedisError:
             return  # The coordinator will miss it, and send it again.
-        job, workspace = from_json(Job, job_text), self._idle.get()
-        errand = Errand(self._client, mailbox, Note(delivery, self.card.id), job, workspace)
+        workspace = self._idle.get()
+        errand = Errand(self._client, mailbox, Note(delivery, self.card.id), workspace)
         with self._lock:
             workspace.is_cancelled = self._is_leaving
             self._errands.add(errand)
         try:
-            errand.run(self._machine, self.card.name)
+            errand.run(job_text, self._machine, self.card.name)
         finally:
             with self._lock:
                 self._errands.remove(errand)
@@ -83,6 +83,7 @@ class Worker:
         """`take_from` is told of each further queue that this worker can serve."""
         next_beat = 0.0
         while not stopped.is_set():
+            self._machine.gate.pulse()
             try:
                 if time.monotonic() >= next_beat:
                     self._beat(take_from)

@@ -1,5 +1,7 @@
 """Runs a built program on one input, and decides whether the measurement can be trusted."""
 
+import signal
+import time
 from dataclasses import replace
 
 from labjudge.judging.build import Build
@@ -15,6 +17,8 @@ from labjudge.sandbox.command import Ending, RunReport
 
 _CROWDED_WALL_RATIO = 1.25
 _MOST_RERUNS, _FAR_OVER_TO_CONFIRM = 6, 3
+_TERMINATED = (-signal.SIGTERM, 128 + signal.SIGTERM)
+"""As every process is when its machine or service is stopped. The JVM exits with the second."""
 
 
 class Runner:
@@ -46,7 +50,14 @@ class Runner:
                 return replace(run, had_strangers=workspace.shared.gate.has_strangers())
             return run
 
-        return workspace.use(self.build.toolchain, attempt, alone)
+        started_at = time.monotonic()
+        run = workspace.use(self.build.toolchain, attempt, alone)
+        # This process holds a dialogue's pipes, so the program may have been waiting for us.
+        has_waited = run.talk and not run.report.succeeded
+        if has_waited and workspace.shared.gate.was_frozen_since(started_at):
+            run.output.close()
+            return workspace.use(self.build.toolchain, attempt, alone)
+        return run
 
 
 def execute(runner: Runner, task: Task, confirmed_slow: set[str]) -> Run:
@@ -105,4 +116,5 @@ def _was_disturbed(run: Run, task: Task) -> bool:
         # Sleep is only sampled, and least well on a busy machine.
         own_seconds = report.usage.wall_seconds - run.excused_seconds
         return own_seconds > _CROWDED_WALL_RATIO * task.limits.wall_seconds
-    return report.load_may_have_ended_it
+    was_terminated = report.ending is Ending.EXIT and report.exit_code in _TERMINATED
+    return was_terminated or report.load_may_have_ended_it

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _LOAD = Path("/proc/loadavg")
+_FROZEN_SECONDS = 0.5
 
 
 class Gate:
@@ -14,6 +15,8 @@ class Gate:
         self._changed = threading.Condition()
         self._running = 0
         self._wanting_alone = 0
+        self._pulse_at: float | None = None
+        self._thawed_at = 0.0
 
     @contextmanager
     def enter(self, alone: bool) -> Iterator[None]:
@@ -32,6 +35,20 @@ class Gate:
                 self._running -= 1
                 self._wanting_alone -= alone
                 self._changed.notify_all()
+
+    def pulse(self) -> None:
+        """Whoever calls this must go on doing so several times a second."""
+        now = time.monotonic()
+        if self._is_pulse_late(now):
+            self._thawed_at = now
+        self._pulse_at = now
+
+    def was_frozen_since(self, moment: float) -> bool:
+        """Whether this process may have stood still. Never, where nothing gives a pulse."""
+        return self._is_pulse_late(time.monotonic()) or self._thawed_at > moment
+
+    def _is_pulse_late(self, now: float) -> bool:
+        return self._pulse_at is not None and now - self._pulse_at > _FROZEN_SECONDS
 
     def has_strangers(self) -> bool:
         """Whether more is running than our workers account for. Ask from inside the gate.

@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack, suppress
 
 from labjudge.cluster import roster
@@ -15,6 +16,10 @@ from tests.processes import wait_until
 from tests.support import JUDGE, need
 
 PASSWORD = "quince/7391"
+
+
+def judge_after(preamble):
+    return [sys.executable, "-c", f"{preamble}\nfrom labjudge.cli import main\nmain()"]
 
 
 class Cluster(ExitStack):

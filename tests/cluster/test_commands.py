@@ -3,14 +3,13 @@
 import re
 import socket
 import subprocess
-import sys
 
 import pytest
 
 from labjudge.cluster import remote
 from labjudge.cluster.broker import parse_broker
 from labjudge.model.errors import InputError, JudgeError
-from tests.cluster.support import PASSWORD, Cluster
+from tests.cluster.support import PASSWORD, Cluster, judge_after
 from tests.contest.support import make_problems
 from tests.processes import wait_until
 from tests.support import DOUBLER, command, command_json, make_problem, need, write_files
@@ -18,10 +17,6 @@ from tests.web.support import Visitor, serve_command
 
 C_DOUBLER = '#include <stdio.h>\nint main() { int n; scanf("%d", &n); printf("%d\\n", 2 * n); }'
 CHECKER = "import sys\nsys.exit(42 if input() == open(sys.argv[2]).read().strip() else 43)"
-
-
-def judge_after(preamble):
-    return [sys.executable, "-c", f"{preamble}\nfrom labjudge.cli import main\nmain()"]
 
 
 def test_a_job_goes_only_to_a_worker_that_has_all_its_languages(cluster, tmp_path):
@@ -57,10 +52,10 @@ def test_a_job_goes_only_to_a_worker_that_has_all_its_languages(cluster, tmp_pat
 def test_another_version_is_refused_and_a_slow_worker_is_flagged(cluster, tmp_path):
     old = judge_after("import labjudge\nlabjudge.__version__ = '0.0.1'")
     slow = judge_after(
-        "import sys\nfrom labjudge.cluster import roster\n"
+        "import sys, threading\nfrom labjudge.cluster import roster\n"
         "def trace(frame, *_):\n"
         "    return trace if frame.f_code.co_filename == roster.__file__ else None\n"
-        "sys.settrace(trace)"
+        "sys.settrace(trace)\nthreading.settrace(trace)"
     )
     cluster.start_workers("old", program=old, waits=False)
     cluster.start_workers("slow", program=slow, waits=False)

@@ -1,6 +1,9 @@
 """Workers and the broker come and go, for real."""
 
+import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,12 +13,14 @@ from labjudge.cluster import coordinator, executor, lanes, roster
 from labjudge.cluster.ledger import MOST_DEATHS
 from labjudge.contest.dispatch import Dispatcher
 from labjudge.model.job import Built, CaseDone, Finished, Priority
+from tests.cluster.support import judge_after
 from tests.contest.support import WRONG, Club, make_problems
 from tests.judging.client import SLEEPER
-from tests.processes import descendants, is_alive, wait_until
-from tests.support import DOUBLER
+from tests.processes import descendants, is_alive, named, wait_until
+from tests.support import DOUBLER, command_json, write_files
 
 NAPPER = "import time\nn = int(input())\ntime.sleep(n)\nprint(2 * n)"
+NAMING = "import ctypes\nctypes.CDLL(None).prctl(15, b'napper')\n"
 
 
 def naps(*seconds):
@@ -169,3 +174,64 @@ def test_cases_go_to_the_machine_that_built_them_unless_it_is_taken(cluster):
     assert builders_in(client.events_until(Built)) == [builder]
     client.submit(job)
     assert builders_in(client.events_until(Finished)) == list({"one", "two"} - {builder})
+
+
+@pytest.mark.parametrize("broken", ["judging.worker.execute", "cluster.errand.from_json"])
+def test_a_faulty_workers_je_stands_only_if_there_is_no_other_worker(cluster, broken):
+    faulty = judge_after(
+        f"import {'labjudge.' + broken.rpartition('.')[0]}\n"
+        "def fail(*_):\n    raise OSError('the disk is full')\n"
+        f"labjudge.{broken} = fail"
+    )
+    cluster.start_workers("faulty", program=faulty)
+    client = cluster.client()
+    client.submit(client.job("alone"))
+    *_, last, _ = client.events_until(Finished)
+    said = last.outcome.message if isinstance(last, CaseDone) else last.message
+    assert (last.job_id, said) == ("alone", "the disk is full")
+    assert "JE: the disk is full" in cluster.log_of("faulty")
+
+    cluster.start_workers("sound")
+    wait_until(lambda: len(client.executor.status().workers) == 2)
+    client.submit(*(client.job(str(n), f"{DOUBLER}\n# {n}") for n in range(6)))
+    assert cases_in(client.events_until(Finished, 6)) == [("1", "AC")] * 6
+    flag = "worker faulty failed at a job that another then did: the disk is full"
+    wait_until(lambda: flag in cluster.warnings)
+
+
+def test_a_program_that_is_terminated_from_outside_is_not_blamed(cluster):
+    """As it is when a machine shuts down, a moment before its worker hears of that."""
+    cluster.start_workers("only")
+    client, pid = cluster.client(), cluster.workers["only"].pid
+    client.submit(client.job("j", NAMING + NAPPER, naps(1)))
+    os.kill(wait_until(lambda: named("napper", pid))[0], signal.SIGTERM)
+    assert cases_in(client.events_until(Finished)) == [("1", "AC")]
+
+
+def test_a_program_that_waited_for_its_frozen_worker_is_not_blamed(cluster, tmp_path):
+    cluster.start_workers("only")
+    worker = cluster.workers["only"]
+    files = {
+        "p/problem.yaml": "time_limit: 0.3\n",
+        "p/cases/secret/1.in": "1",
+        "p/cases/secret/1.out": "1",
+        "p/interactor.py": NAMING + "import time\ntime.sleep(0.4)\nexit(42)",
+        "a.py": "import sys\nsys.stdin.read()",
+    }
+    here = write_files(tmp_path, files)
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(command_json, "run", "./p", "a.py", "--broker", cluster.url, cwd=here)
+        wait_until(lambda: named("napper", worker.pid) or result.done())
+        worker.send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        worker.send_signal(signal.SIGCONT)
+        assert result.result()["verdict"] == "AC"
+
+
+def test_messages_for_a_worker_that_never_returns_expire(cluster):
+    cluster.start_workers("only")
+    client = cluster.client()
+    client.occupy()
+    client.submit(client.job("j", SLEEPER))
+    key = lanes.Lane(lanes.own_queue("only", roster.read_cards(cluster.redis)[0].toolchains), 2).key
+    wait_until(lambda: cluster.redis.ttl(key) > 0)

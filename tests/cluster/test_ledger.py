@@ -1,5 +1,6 @@
 """However notes are doubled, dropped or late, each case is reported once and in order."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,7 +28,7 @@ def notes_on(order, delivery, files):
 def test_each_case_counts_once(case_count, copies):
     ours, theirs, events, copies = FileStore(), FileStore(), [], iter(copies)
     tasks = tuple(Task(str(n), ours.add_bytes(b""), Limits(), None) for n in range(case_count))
-    ledger = Ledger(ours)
+    ledger = Ledger(ours, lambda *_: False)
     ledger.open(Job("j", Program("c", (), "", (), ()), tasks), events.append)
     late, number = [], 0
     while order := ledger.orders.get("j"):
@@ -45,3 +46,42 @@ def test_each_case_counts_once(case_count, copies):
     ]
     assert [event for event in events if isinstance(event, Finished)] == events[-1:]
     assert (ledger.unsent, ledger.delivered) == ({}, {})
+
+
+def opened(*job_ids, has_other_worker=True):
+    files, events = FileStore(), []
+    ledger = Ledger(files, lambda *_: has_other_worker)
+    tasks = tuple(Task(name, files.add_bytes(b""), Limits(), None) for name in "ab")
+    for job_id in job_ids:
+        ledger.open(Job(job_id, Program("c", (), "", (), ()), tasks), events.append)
+    return ledger, events
+
+
+def deliver(ledger, order, worker, now, *news):
+    key = f"{order.job.id} {now}"
+    ledger.sent(order, Delivery(key, 0, Lane("q", 0), now, None))
+    for number, one in enumerate([{}, *news]):
+        ledger.hear(Note(key, worker, number, **one), now)
+
+
+def test_jobs_that_keep_freezing_the_same_worker_end_at_the_third_time():
+    ledger, events = opened("j", "sibling")
+    for now in (0, 10, 20):
+        assert events == []
+        for order in list(ledger.orders.values()):
+            deliver(ledger, order, "only", now)
+        for order in list(ledger.orders.values()):
+            if order.delivery:
+                ledger.lose(order, now + 7)
+    assert [event.failure for event in events if isinstance(event, Built)] == ["JE", "JE"]
+
+
+@pytest.mark.parametrize(("has_other_worker", "asked"), [(True, 3), (False, 1)])
+def test_a_je_that_all_workers_give_stands_and_flags_nobody(has_other_worker, asked):
+    ledger, events = opened("j", has_other_worker=has_other_worker)
+    news = [{"outcome": Outcome(name, Verdict.JE, "the checker crashed")} for name in "ab"]
+    for number in range(asked):
+        assert events == []
+        deliver(ledger, ledger.orders["j"], f"w{number}", number, *news)
+    assert events == [*(CaseDone("j", one["outcome"]) for one in news), Finished("j")]
+    assert ledger.faulty == {}
