@@ -13,11 +13,21 @@ from typing import Any
 
 from celery.concurrency.thread import TaskPool
 from celery.worker import state
+from celery.worker.consumer import Consumer
 
 from labjudge.cluster.broker import Broker, celery_app
 from labjudge.cluster.lanes import TASK_NAME
 from labjudge.cluster.worker import Worker
 from labjudge.model.errors import JudgeError
+
+
+class _EagerConsumer(Consumer):  # type: ignore[misc]
+    """Celery's own backs off to half a minute, in which a worker looks ready and takes no job."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        return conn.ensure_connection(
+            max_retries=None, interval_start=1, interval_step=0, callback=state.maybe_shutdown
+        )
 
 
 def work(broker: Broker, worker: Worker, on_ready: Callable[[], None]) -> None:
@@ -68,6 +78,7 @@ def work(broker: Broker, worker: Worker, on_ready: Callable[[], None]) -> None:
     controller = app.WorkController(
         hostname=f"labjudge@{worker.card.id}",
         pool_cls=Pool,
+        consumer_cls=_EagerConsumer,
         concurrency=worker.card.slots,
         queues=sorted(worker.queues),
         ready_callback=start_keeper,
