@@ -15,7 +15,7 @@ COUNTER = "labjudge:deliveries"
 
 
 def push(client: Redis, key: str, *messages: str | bytes) -> None:
-    pipe = client.pipeline()
+    pipe = client.pipeline(transaction=False)
     pipe.rpush(key, *messages)
     pipe.expire(key, KEPT_SECONDS)
     pipe.execute()

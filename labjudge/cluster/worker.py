@@ -83,7 +83,6 @@ class Worker:
         """`take_from` is told of each further queue that this worker can serve."""
         next_beat = 0.0
         while not stopped.is_set():
-            self._machine.gate.pulse()
             try:
                 if time.monotonic() >= next_beat:
                     self._beat(take_from)

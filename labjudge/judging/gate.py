@@ -36,15 +36,27 @@ class Gate:
                 self._wanting_alone -= alone
                 self._changed.notify_all()
 
-    def pulse(self) -> None:
-        """Whoever calls this must go on doing so several times a second."""
-        now = time.monotonic()
-        if self._is_pulse_late(now):
-            self._thawed_at = now
-        self._pulse_at = now
+    @contextmanager
+    def watching_for_freezes(self) -> Iterator[None]:
+        """Such as Ctrl-Z, which stops this process but not the programs that it runs."""
+        stopped = threading.Event()
+
+        def pulse() -> None:
+            while not stopped.wait(_FROZEN_SECONDS / 5):
+                now = time.monotonic()
+                if self._is_pulse_late(now):
+                    self._thawed_at = now
+                self._pulse_at = now
+
+        self._pulse_at = time.monotonic()
+        threading.Thread(target=pulse, name="pulse", daemon=True).start()
+        try:
+            yield
+        finally:
+            stopped.set()
 
     def was_frozen_since(self, moment: float) -> bool:
-        """Whether this process may have stood still. Never, where nothing gives a pulse."""
+        """Whether this process may have stood still."""
         return self._is_pulse_late(time.monotonic()) or self._thawed_at > moment
 
     def _is_pulse_late(self, now: float) -> bool:

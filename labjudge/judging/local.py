@@ -29,7 +29,9 @@ def this_machine(
         closing(FileStore()) as files,
         closing(Cache(cache_directory(), max_cache_bytes())) as cache,
     ):
-        yield Shared(languages, files, cache, sandbox, hidden, unconfined_uid)
+        machine = Shared(languages, files, cache, sandbox, hidden, unconfined_uid)
+        with machine.gate.watching_for_freezes():
+            yield machine
 
 
 @contextmanager

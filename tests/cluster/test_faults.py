@@ -2,8 +2,8 @@
 
 import os
 import signal
+import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from tests.cluster.support import judge_after
 from tests.contest.support import WRONG, Club, make_problems
 from tests.judging.client import SLEEPER
 from tests.processes import descendants, is_alive, named, wait_until
-from tests.support import DOUBLER, command_json, write_files
+from tests.support import DOUBLER, JUDGE, write_files
 
 NAPPER = "import time\nn = int(input())\ntime.sleep(n)\nprint(2 * n)"
 NAMING = "import ctypes\nctypes.CDLL(None).prctl(15, b'napper')\n"
@@ -208,9 +208,8 @@ def test_a_program_that_is_terminated_from_outside_is_not_blamed(cluster):
     assert cases_in(client.events_until(Finished)) == [("1", "AC")]
 
 
-def test_a_program_that_waited_for_its_frozen_worker_is_not_blamed(cluster, tmp_path):
-    cluster.start_workers("only")
-    worker = cluster.workers["only"]
+@pytest.mark.parametrize("frozen", ["worker", "local command"])
+def test_a_program_that_waited_for_a_frozen_judge_is_not_blamed(cluster, tmp_path, frozen):
     files = {
         "p/problem.yaml": "time_limit: 0.3\n",
         "p/cases/secret/1.in": "1",
@@ -218,14 +217,17 @@ def test_a_program_that_waited_for_its_frozen_worker_is_not_blamed(cluster, tmp_
         "p/interactor.py": NAMING + "import time\ntime.sleep(0.4)\nexit(42)",
         "a.py": "import sys\nsys.stdin.read()",
     }
-    here = write_files(tmp_path, files)
-    with ThreadPoolExecutor() as pool:
-        result = pool.submit(command_json, "run", "./p", "a.py", "--broker", cluster.url, cwd=here)
-        wait_until(lambda: named("napper", worker.pid) or result.done())
-        worker.send_signal(signal.SIGSTOP)
+    arguments = [*JUDGE, "run", "./p", "a.py", "--no-cache"]
+    if frozen == "worker":
+        cluster.start_workers("only")
+        arguments += ["--broker", cluster.url]
+    with subprocess.Popen(arguments, cwd=write_files(tmp_path, files)) as command:
+        judge = cluster.workers.get("only", command)
+        wait_until(lambda: named("napper", judge.pid) or command.poll() is not None)
+        judge.send_signal(signal.SIGSTOP)
         time.sleep(3)
-        worker.send_signal(signal.SIGCONT)
-        assert result.result()["verdict"] == "AC"
+        judge.send_signal(signal.SIGCONT)
+    assert command.returncode == 0
 
 
 def test_messages_for_a_worker_that_never_returns_expire(cluster):
