@@ -155,17 +155,18 @@ async def _measure(
         staying = [group.create_task(team.keep_open(next(pages))) for team in teams]
         staying += [group.create_task(jury.keep_open(path)) for path in ("/jury", "/submissions")]
         staying += [group.create_task(team.now_and_then(_CLICK_SECONDS, click)) for team in teams]
-        # A rejudge keeps every core judging between the live submissions.
-        rejudge = await jury.send("/jury/problems/A/rejudge")
+        # Rejudges keep every core judging between the live submissions.
+        rejudges = [await jury.send(f"/jury/problems/{label}/rejudge") for label in "CDEFGH"]
         waits.clear()
         sending = [group.create_task(t.now_and_then(_SUBMIT_SECONDS, submit)) for t in teams]
         await asyncio.sleep(_BUSY_SECONDS)
         busy_waits = {kind: list(seconds) for kind, seconds in sorted(waits.items())}
         if not queue.rejudge_tickets(store, 1):
-            raise RuntimeError("the rejudge ended early, so the judge was not busy throughout")
+            raise RuntimeError("the rejudges ended early, so the judge was not busy throughout")
         for task in sending:
             task.cancel()
-        await jury.send(f"{rejudge}/drop")
+        for rejudge in rejudges:
+            await jury.send(f"{rejudge}/drop")
         while queue.live_tickets(store):
             await asyncio.sleep(0.5)
         delays = await _verdict_delays(url, teams[0], store)
